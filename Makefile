@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint docs catalog
+
+demo: $(VENV)/.base
+	$(BIN)/kernelindex demo $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/pytest -n auto $(ARGS)
+
+# mypy needs the checkout under the package's name.
+lint: $(VENV)/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	folder=$$(mktemp -d) && ln -s "$(CURDIR)" $$folder/kernelindex && cd $$folder && \
+	"$(abspath $(BIN))/mypy" --config-file kernelindex/pyproject.toml --cache-dir "$(CURDIR)/.mypy_cache" \
+	    $(addprefix kernelindex/,$(dir $(filter-out tests/%,$(wildcard */__init__.py))) benchmarks); \
+	status=$$?; rm -r $$folder; exit $$status
+
+docs: $(VENV)/.base
+	$(BIN)/python -m kernelindex.cli.pages docs
+
+catalog: $(VENV)/.test
+	$(BIN)/python -m kernelindex.validator.catalog
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e .
+	touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e ".[$*]"
+	touch $@

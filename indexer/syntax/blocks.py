@@ -1,0 +1,104 @@
+"""Puts parsed lines back together by their indentation, and goes on past a line that is broken."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import libcst as cst
+
+from .clauses import Clause, parse_clause
+from .limits import MAX_NESTING, MAX_TEXT
+from .lines import Line, logical_lines
+
+_FOLLOWS = {
+    "elif": ("if", "elif"),
+    "else": ("if", "elif", "for", "while", "except"),
+    "except": ("try", "except"),
+    "finally": ("try", "except", "else"),
+}
+_NEEDS_NEXT = {"try": ("except", "finally"), "@": ("@", "def", "class")}
+
+
+@dataclass(slots=True, eq=False)
+class Statement:
+    """A simple statement, or one clause of a compound one: `if` and its `else` are siblings.
+
+    `node` is shared with every other text that has the same line. For a clause it holds the header alone.
+    """
+
+    keyword: str
+    node: cst.CSTNode
+    line: Line
+    body: list["Statement"]
+    decorators: tuple["Statement", ...] = ()
+
+
+class Source(NamedTuple):
+    """What could be read of a text, and the first thing that could not."""
+
+    body: list[Statement]
+    error: str | None
+
+
+def parse(text: str) -> Source:
+    if len(text) > MAX_TEXT:
+        return Source([], f"{len(text):,} characters are past the limit of {MAX_TEXT:,}")
+    builder = _Builder(list(logical_lines(text)))
+    body = builder.block(0, -1, "", 0)
+    return Source(body, "line {}: {}".format(*min(builder.errors, key=lambda e: e[0])) if builder.errors else None)
+
+
+def descend(body: Iterable[Statement]) -> Iterator[Statement]:
+    """Every statement at any depth, in source order."""
+    for statement in body:
+        yield statement
+        if statement.body:
+            yield from descend(statement.body)
+
+
+class _Builder:
+    def __init__(self, lines: list[Line]) -> None:
+        self.lines = lines[::-1]
+        self.errors: list[tuple[int, str]] = []
+
+    def block(self, indent: int, outer_indent: int, parent: str, depth: int) -> list[Statement]:
+        body: list[Statement] = []
+        decorators: list[Statement] = []
+        previous, line = "", None
+        while self.lines and self.lines[-1].indent > outer_indent:
+            line = self.lines.pop()
+            keyword, header, simple, error = Clause(error=line.error) if line.error else parse_clause(line.text)
+            if error := error or _misplaced(keyword, previous, parent, line.indent == indent):
+                self.errors.append((line.number, error))
+            previous = keyword
+            statements = [Statement("", node, line, []) for node in simple]
+            if header is None:
+                body += statements
+            elif keyword == "@":
+                decorators.append(Statement(keyword, header, line, []))
+            else:
+                inner = statements or self._suite(line, keyword, depth)
+                body.append(Statement(keyword, header, line, inner, tuple(decorators)))
+                decorators = []
+        if line and previous in _NEEDS_NEXT:
+            self.errors.append((line.number, f"'{previous}' is not completed"))
+        return body
+
+    def _suite(self, header: Line, keyword: str, depth: int) -> list[Statement]:
+        if depth >= MAX_NESTING:
+            self.errors.append((header.number, f"blocks are nested past the limit of {MAX_NESTING}"))
+        elif not self.lines or self.lines[-1].indent <= header.indent:
+            self.errors.append((header.number, f"expected an indented block after '{keyword}'"))
+        else:
+            return self.block(self.lines[-1].indent, header.indent, keyword, depth + 1)
+        return []
+
+
+def _misplaced(keyword: str, previous: str, parent: str, aligned: bool) -> str | None:
+    if not aligned:
+        return "unexpected indentation"
+    if previous in _NEEDS_NEXT and keyword not in _NEEDS_NEXT[previous]:
+        return f"'{previous}' is not completed"
+    if (keyword in _FOLLOWS and previous not in _FOLLOWS[keyword]) or (keyword == "case") != (parent == "match"):
+        return f"'{keyword or 'a statement'}' is out of place"
+    return None

@@ -1,0 +1,72 @@
+"""Parses one logical line with libcst. A clause such as `except E:` is completed into a whole statement first."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import libcst as cst
+
+from .limits import exceeded
+
+_KEYWORD = re.compile(
+    r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match|case)\b(?=.*:\Z)", re.DOTALL
+)
+# What to put before and after a clause to make a statement of it.
+_FRAMES = {
+    "elif": ("if _: pass\n", ""),
+    "else": ("if _: pass\n", ""),
+    "try": ("", "\nfinally: pass"),
+    "except": ("try: pass\n", ""),
+    "finally": ("try: pass\n", ""),
+    "case": ("match _:\n ", ""),
+    "@": ("", "\ndef _(): pass"),
+}
+_LONGEST_CACHED = 2_000
+
+
+class Clause(NamedTuple):
+    keyword: str = ""  # empty for a line of simple statements
+    header: cst.CSTNode | None = None
+    simple: tuple[cst.CSTNode, ...] = ()  # the simple statements on the line, after the colon if it has one
+    error: str | None = None
+
+
+def parse_clause(text: str) -> Clause:
+    return _cached(text) if len(text) <= _LONGEST_CACHED else _parse(text)
+
+
+def _parse(text: str) -> Clause:
+    if limit := exceeded(text):
+        return Clause(error=limit)
+    found = _KEYWORD.match(text)
+    keyword = found[found.lastindex or 0] if found else ""
+    before, after = _FRAMES.get(keyword, ("", ""))
+    opens = keyword not in ("", "@") and text.endswith(":")
+    filler = "\n case _: pass" if keyword == "match" else " pass" if opens else ""
+    try:
+        statement = cst.parse_statement(f"{before}{text}{filler}{after}\n")
+    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError):
+        return Clause(error="invalid syntax")
+    if not keyword:
+        return Clause(simple=tuple(cst.ensure_type(statement, cst.SimpleStatementLine).body))
+    header = _unframe(keyword, statement)
+    suite = None if opens else getattr(header, "body", None)
+    return Clause(keyword, header, tuple(suite.body) if suite else ())
+
+
+_cached = lru_cache(maxsize=30_000)(_parse)
+
+
+def _unframe(keyword: str, statement: cst.CSTNode) -> cst.CSTNode:
+    match keyword, statement:
+        case (("elif" | "else"), cst.If(orelse=clause)) if clause:
+            return clause
+        case "except", (cst.Try(handlers=[handler]) | cst.TryStar(handlers=[handler])):
+            return handler
+        case "finally", cst.Try(finalbody=final) if final:
+            return final
+        case "case", cst.Match(cases=[case]):
+            return case
+        case "@", cst.FunctionDef(decorators=[decorator]):
+            return decorator.decorator
+    return statement

@@ -1,0 +1,41 @@
+"""The names that import statements bind."""
+
+from typing import NamedTuple
+
+import libcst as cst
+
+from .nodes import dotted
+
+
+class Imported(NamedTuple):
+    module: str
+    name: str | None  # what a `from` import takes, `*` included
+    alias: str | None
+
+    @property
+    def local(self) -> str:
+        """The name that it binds."""
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def target(self) -> str:
+        """The qualified name that `local` stands for."""
+        if self.name:
+            return f"{self.module}.{self.name}"
+        return self.module if self.alias else self.local
+
+
+def imported(node: cst.CSTNode) -> list[Imported]:
+    """What a statement imports: nothing, unless it is an import."""
+    if type(node) is cst.Import:
+        return [Imported(dotted(item.name), None, _alias(item)) for item in node.names]
+    if type(node) is not cst.ImportFrom:
+        return []
+    module = "." * len(node.relative) + dotted(node.module)
+    if isinstance(node.names, cst.ImportStar):
+        return [Imported(module, "*", None)]
+    return [Imported(module, dotted(item.name), _alias(item)) for item in node.names]
+
+
+def _alias(item: cst.ImportAlias) -> str | None:
+    return dotted(item.asname.name) if item.asname else None

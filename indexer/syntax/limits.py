@@ -1,0 +1,55 @@
+"""Limits on size and nesting. libcst's parser recurses on the C stack, so deep input is refused first."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .lines import STRING
+
+MAX_TEXT = 2_000_000  # characters in one code column
+MAX_TOKENS = 50_000  # in one statement
+MAX_NESTING = 100  # brackets inside brackets
+MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one after another
+
+TOKEN = re.compile(rf"{STRING}|\w+|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!:]=|\S", re.DOTALL)
+_WORD_OPERATORS = frozenset({"and", "or", "not", "if", "for", "lambda", "await"})
+
+
+def exceeded(statement: str) -> str | None:
+    """The limit that a logical line is past, if any."""
+    if len(statement) <= MAX_CHAIN and sum(map(statement.count, "([{")) <= MAX_NESTING:
+        return None
+    outer: list[tuple[int, int, int]] = []
+    base = operators = trailers = 0
+    for count, match in enumerate(TOKEN.finditer(statement)):
+        token = match[0]
+        if token in ("(", "[", "{"):
+            outer.append((base, operators, trailers + 1))
+            base, operators, trailers = base + operators + trailers + 1, 0, 0
+        elif token in (")", "]", "}") and outer:
+            base, operators, trailers = outer.pop()
+        elif token == ",":
+            operators = trailers = 0
+        elif token == "." or token[0] in "'\"":
+            trailers += 1
+        elif token in _WORD_OPERATORS or not (token[0].isalnum() or token[0] == "_"):
+            operators, trailers = operators + 1, 0
+        if count >= MAX_TOKENS:
+            return f"the statement is past the limit of {MAX_TOKENS:,} tokens"
+        if len(outer) > MAX_NESTING:
+            return f"brackets are nested past the limit of {MAX_NESTING}"
+        if base + operators + trailers > MAX_CHAIN:
+            return f"a chain of operations is past the limit of {MAX_CHAIN:,}"
+    return None
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Room for Python code to recurse over the longest chain that the limits let through."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, 10 * MAX_CHAIN))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)

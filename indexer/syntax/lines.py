@@ -1,0 +1,63 @@
+"""Cuts source text into logical lines, the unit that is parsed and cached."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+STRING = (
+    r"'''(?:[^'\\]++|\\.|'(?!''))*+'''"
+    r'|"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+    r"|'(?!'')(?:[^'\\\n]++|\\.)*+'"
+    r'|"(?!"")(?:[^"\\\n]++|\\.)*+"'
+)
+# A stretch of plain code, and what ends it. A quote that starts no whole string takes the rest of its line or text.
+_PIECE = re.compile(
+    rf"""((?:[^'"#\n\\]++|\\.?)*+)(?:(\n|\Z)|({STRING})|(#[^\n]*)|('''.*|\"\"\".*|['"][^\n]*))""", re.DOTALL
+)
+# These cannot stand inside brackets, so a bracket left open does not swallow the rest of the file.
+_NEW_STATEMENT = re.compile(r"[ \t]*(?:def|class|import|return) ")
+
+
+class Line(NamedTuple):
+    """A logical line without its indentation and comments. Line breaks inside it are kept."""
+
+    number: int
+    indent: int
+    text: str
+    comments: tuple[str, ...]  # the comment lines just above it
+    error: str | None
+
+
+def normalise(text: str) -> str:
+    """The text as Python reads it: no BOM, and one kind of line end."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def logical_lines(text: str) -> Iterator[Line]:
+    text = normalise(text)
+    number, depth, pending = 1, 0, ""
+    comments: list[str] = []
+    error = None
+    for piece in _PIECE.finditer(text):
+        code, end, string, comment, unclosed = piece.groups()
+        pending += code
+        count = code.count
+        depth += count("(") + count("[") + count("{") - count(")") - count("]") - count("}")
+        if string:
+            pending += string
+        elif comment:
+            if not pending.strip():
+                comments.append(comment)
+        elif unclosed:
+            pending += unclosed
+            error = "a string is never closed"
+        elif depth > 0 and end and not error and not _NEW_STATEMENT.match(text, piece.end()):
+            pending += end
+        else:
+            if stripped := pending.lstrip():
+                margin = pending[: len(pending) - len(stripped)].rpartition("\f")[2]
+                error = error or ("a bracket is never closed" if depth > 0 else None)
+                yield Line(number, len(margin.expandtabs()), stripped.rstrip(), tuple(comments), error)
+                comments = []
+            number += pending.count("\n") + 1
+            depth, pending, error = 0, "", None

@@ -1,0 +1,167 @@
+"""Reads libcst nodes without libcst's visitors, which copy every node and overflow the stack on long chains."""
+
+import dataclasses
+import warnings
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import libcst as cst
+
+from .limits import TOKEN
+
+_LAYOUT = frozenset(
+    {"lpar", "rpar", "lbracket", "rbracket", "lbrace", "rbrace", "comma", "semicolon", "dot", "equal", "colon"}
+    | {"first_colon", "second_colon", "leading_lines", "lines_after_decorators", "footer", "indent", "asynchronous"}
+)
+_BLOCKS = frozenset({"body", "orelse", "handlers", "finalbody", "cases", "decorators"})
+_SOURCE_ORDER: dict[type, tuple[str, ...]] = {
+    cst.IfExp: ("body", "test", "orelse"),
+    cst.Arg: ("keyword", "value"),
+    cst.Lambda: ("params", "body"),
+}
+OPERATORS: dict[type, str] = {
+    cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//", cst.Modulo: "%",
+    cst.Power: "**", cst.MatrixMultiply: "@", cst.BitAnd: "&", cst.BitOr: "|", cst.BitXor: "^", cst.LeftShift: "<<",
+    cst.RightShift: ">>", cst.Minus: "-", cst.Plus: "+", cst.BitInvert: "~", cst.LessThan: "<", cst.GreaterThan: ">",
+    cst.LessThanEqual: "<=", cst.GreaterThanEqual: ">=", cst.Equal: "==", cst.NotEqual: "!=", cst.AddAssign: "+=",
+    cst.SubtractAssign: "-=", cst.MultiplyAssign: "*=", cst.DivideAssign: "/=", cst.FloorDivideAssign: "//=",
+    cst.ModuloAssign: "%=", cst.PowerAssign: "**=", cst.MatrixMultiplyAssign: "@=", cst.BitAndAssign: "&=",
+    cst.BitOrAssign: "|=", cst.BitXorAssign: "^=", cst.LeftShiftAssign: "<<=", cst.RightShiftAssign: ">>=",
+}  # fmt: skip
+_SINGLETONS = {"True": True, "False": False, "None": None}
+_PRINTER = cst.Module([])
+
+
+class NotLiteral:
+    """What `literal` gives for an expression that has to be run to be known."""
+
+
+@cache
+def _fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+    names = [field.name for field in dataclasses.fields(kind)]
+    return _SOURCE_ORDER.get(kind) or tuple(
+        name for name in names if name not in _LAYOUT and name not in _BLOCKS and "whitespace" not in name
+    )
+
+
+def children(node: cst.CSTNode) -> list[cst.CSTNode]:
+    """The nodes that carry meaning, in source order: no punctuation, and no blocks."""
+    found: list[cst.CSTNode] = []
+    for name in _fields(type(node)):
+        value = getattr(node, name)
+        kind = type(value)
+        if kind is tuple or kind is list:
+            found += value
+        elif value is not None and kind is not str and kind is not cst.MaybeSentinel:
+            found.append(value)
+    return found
+
+
+def walk(node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        yield node
+        if type(node) is not cst.Name:
+            stack += reversed(children(node))
+
+
+def dotted(node: cst.CSTNode | None) -> str:
+    """`a.b.c` for a plain chain of names, else an empty string."""
+    suffix = ""
+    while type(node) is cst.Attribute:
+        node, suffix = node.value, f".{node.attr.value}{suffix}"
+    return node.value + suffix if type(node) is cst.Name else ""
+
+
+def literal(node: cst.CSTNode | None) -> object:
+    """The value of a number, string or singleton, or of a tuple or list of them. Lists come back as tuples."""
+    if type(node) is cst.Integer or type(node) is cst.Float or type(node) is cst.SimpleString:
+        return _evaluate(node)
+    if type(node) is cst.Name:
+        return _SINGLETONS.get(node.value, NotLiteral)
+    if type(node) is cst.Tuple or type(node) is cst.List:
+        items = tuple(literal(e.value) if type(e) is cst.Element else NotLiteral for e in node.elements)
+        return NotLiteral if NotLiteral in items else items
+    if type(node) is cst.UnaryOperation and type(node.operator) is cst.Minus:
+        value = literal(node.expression)
+        return -value if isinstance(value, int | float) else NotLiteral
+    return NotLiteral
+
+
+def _evaluate(node: cst.Integer | cst.Float | cst.SimpleString) -> object:
+    text = node.value
+    try:
+        if type(node) is cst.Integer:
+            return int(text, 0)
+        if type(node) is cst.Float:
+            return float(text)
+        if type(node) is cst.SimpleString and text[0] in "'\"" and "\\" not in text:
+            return node.raw_value
+        with warnings.catch_warnings(action="ignore"):  # corpus strings are full of invalid escapes
+            return node.evaluated_value
+    except (ValueError, SyntaxError):
+        return NotLiteral
+
+
+def as_int(value: object) -> int | None:
+    """The value, if it is an integer that a BIGINT column holds."""
+    return value if type(value) is int and abs(value) < 2**63 else None
+
+
+def as_shape(value: object) -> tuple[int, ...] | None:
+    return value if isinstance(value, tuple) and all(as_int(size) is not None for size in value) else None
+
+
+def code(node: cst.CSTNode) -> str:
+    """The node's text on one line."""
+    return dotted(node) or " ".join(_PRINTER.code_for_node(node).split())
+
+
+def canonical(node: cst.CSTNode) -> list[str]:
+    """The node in prefix form, the same for any spacing, brackets, quotes and spelling of numbers."""
+    words = []
+    stack = [node]
+    while stack:
+        node = stack.pop()
+        if type(node) is cst.Name:
+            words.append(node.value)
+        elif type(node) is cst.Integer or type(node) is cst.Float or type(node) is cst.SimpleString:
+            value = _evaluate(node)
+            words.append(node.value if value is NotLiteral else repr(value))
+        else:
+            inner = children(node)
+            words.append(f"<{type(node).__name__}{len(inner)}{_marks(node)}")
+            stack += reversed(inner)
+    return words
+
+
+def _marks(node: cst.CSTNode) -> str:
+    """What a node means beyond its type and children."""
+    if type(node) is cst.Slice:
+        return f":{node.lower is None:d}{node.upper is None:d}"
+    if type(node) is cst.Arg or type(node) is cst.Param:
+        return node.star if isinstance(node.star, str) else ""
+    return node.value if type(node) is cst.FormattedStringText or type(node) is cst.Imaginary else ""
+
+
+@lru_cache(maxsize=10_000)
+def line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
+    """For each name, operator and subscript of a statement that spans lines, how many lines down it stands."""
+    tokens = [(match[0], match.start()) for match in TOKEN.finditer(text)]
+    offsets, cursor, position, line = {}, 0, 0, 0
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        word = node.value if type(node) is cst.Name else OPERATORS.get(type(node))
+        if word is None:
+            offsets[node] = line
+            if type(node) is not cst.FormattedString:  # its fields are inside one token
+                stack += reversed(children(node))
+            continue
+        found = next((i for i in range(cursor, len(tokens)) if tokens[i][0] == word), None)
+        if found is not None:
+            line += text.count("\n", position, tokens[found][1])
+            cursor, position = found + 1, tokens[found][1]
+        offsets[node] = line
+    return offsets
