@@ -1,0 +1,70 @@
+"""The op catalog: one plain name for each op, however it is spelled.
+
+`api.json` and `ops.jsonl` are generated from torch's registry by `python -m kernelindex.validator.catalog`.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+API_FILE = Path(__file__).with_name("api.json")
+OPS_FILE = Path(__file__).with_name("ops.jsonl")
+
+
+class Op(NamedTuple):
+    op: str
+    namespace: str
+    category: str
+    schemas: list[str]
+    overloads: list[str]
+    tags: list[str]
+    alias_of: str | None
+    lowers_to: list[str]
+
+
+@dataclass(frozen=True)
+class Api:
+    """What the indexer needs to name an op, without the bulk of the schemas."""
+
+    torch: str
+    functions: dict[str, str]  # by qualified name
+    methods: dict[str, str]  # of Tensor
+    layers: dict[str, list[str]]  # by class name in torch.nn
+    returns: dict[str, str]  # "tensors", "number" or "either" (`max`), for the ops that do not return one tensor
+    registered: list[str]  # the names that Inductor may put in a kernel's name
+
+
+@cache
+def api() -> Api:
+    return Api(**json.loads(API_FILE.read_text()))
+
+
+def ops() -> Iterator[Op]:
+    return (Op(**json.loads(line)) for line in OPS_FILE.read_text().splitlines())
+
+
+def without_inplace(name: str) -> str:
+    return name if name.endswith("__") else name.removesuffix("_")
+
+
+def registry_name(qualified: str) -> str:
+    """`relu` for `aten.relu_.default`, `aten::relu` or `torch.ops.aten.relu`. Other libraries keep their namespace."""
+    namespace, _, rest = qualified.removeprefix("torch.ops.").replace("::", ".").partition(".")
+    if not rest:
+        return without_inplace(namespace)
+    name = without_inplace(rest.partition(".")[0])
+    return name if namespace in ("aten", "prims") else f"{namespace}::{name}"
+
+
+def op_name(spelling: str) -> str | None:
+    """The op behind a qualified function, a `Tensor.` method or a registry name; None if it is not an op."""
+    if spelling.startswith("torch.ops."):
+        name = registry_name(spelling)
+        return api().functions.get(f"torch.{name}", name)
+    owner, _, method = spelling.rpartition(".")
+    if owner in ("Tensor", "torch.Tensor"):
+        return api().methods.get(method)
+    return api().functions.get(spelling.replace("torch.functional.", "torch.", 1))

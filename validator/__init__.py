@@ -1,0 +1,1 @@
+"""The only code that imports torch or triton, or executes corpus code."""

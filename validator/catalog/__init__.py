@@ -1,0 +1,1 @@
+"""Generates `indexer/catalog` from the installed torch: `python -m kernelindex.validator.catalog`."""
