@@ -1,0 +1,5 @@
+"""The Triton side: kernels, and the host code that launches them."""
+
+from .extract import triton_facts
+
+__all__ = ["triton_facts"]

@@ -1,0 +1,97 @@
+"""Finds kernel definitions: plain `@triton.jit` functions, and those inside `async_compile.triton` strings."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import libcst as cst
+
+from ..syntax import Source, Statement, descend, parse
+from ..syntax.clauses import parse_clause
+from ..syntax.imports import imported
+from ..syntax.nodes import dotted, literal
+from .fused import from_comments
+
+_HEURISTIC = re.compile(r"^@(?:triton_heuristics\.)?(\w+)\(", re.MULTILINE)
+_SIGNATURE = re.compile(r"'signature': (\{[^{}]*\})")
+_DTYPES = {"i1": "bool", "bf16": "bfloat16"}
+_DTYPE_KINDS = {"fp": "float", "i": "int", "u": "uint"}
+
+
+class Jitted(NamedTuple):
+    """The `@triton.jit` functions of one text, and the names that its imports bind."""
+
+    functions: dict[str, Statement]
+    aliases: dict[str, str]
+
+
+class Embedded(NamedTuple):
+    """A kernel as Inductor prints it. Its source is parsed only if no plain copy of it exists."""
+
+    line: int
+    source: str
+    ops: tuple[str, ...] | None
+
+    @property
+    def heuristic(self) -> str | None:
+        match = _HEURISTIC.search(self.source)
+        return match[1] if match else None
+
+    @property
+    def signature(self) -> dict[object, str]:
+        """Each argument's dtype, by position or by name."""
+        match = _SIGNATURE.search(self.source)
+        return _signature(match[1]) if match else {}
+
+    def read(self) -> tuple[Jitted, str | None]:
+        source = parse(self.source)
+        return jitted(source), source.error
+
+
+def jitted(source: Source) -> Jitted:
+    aliases = {"tl": "triton.language"}
+    functions = {}
+    for statement in source.body:
+        aliases.update((item.local, item.target) for item in imported(statement.node))
+    for statement in descend(source.body):
+        if statement.decorators and type(statement.node) is cst.FunctionDef and _is_jit(statement, aliases):
+            functions[statement.node.name.value] = statement
+    return Jitted(functions, aliases)
+
+
+def _is_jit(function: Statement, aliases: dict[str, str]) -> bool:
+    for decorator in function.decorators:
+        node = decorator.node
+        root, dot, rest = dotted(node.func if type(node) is cst.Call else node).partition(".")
+        name = aliases.get(root, root) + dot + rest
+        if name.startswith("triton.") and name.endswith(".jit"):
+            return True
+    return False
+
+
+def embedded(source: Source) -> dict[str, Embedded]:
+    found = {}
+    for statement in source.body:
+        node = statement.node
+        if type(node) is cst.Assign and type(call := node.value) is cst.Call:
+            texts = [literal(arg.value) for arg in call.args if not arg.keyword]
+            if dotted(call.func) == "async_compile.triton" and texts and isinstance(texts[-1], str):
+                line = statement.line
+                found[dotted(node.targets[0].target)] = Embedded(line.number, texts[-1], from_comments(line.comments))
+    return found
+
+
+@lru_cache(maxsize=2_000)
+def _signature(text: str) -> dict[object, str]:
+    match parse_clause(text).simple:
+        case [cst.Expr(value=cst.Dict(elements=elements))]:
+            items = [item for item in elements if type(item) is cst.DictElement]
+            return {literal(item.key): _dtype(str(literal(item.value))) for item in items}
+    return {}
+
+
+def _dtype(triton_name: str) -> str:
+    """torch's name for one of Triton's types: `float32` for `*fp32`."""
+    name = triton_name.lstrip("*")
+    match = re.fullmatch(r"(fp|i|u)(\d+)", name)
+    return _DTYPES.get(name) or (_DTYPE_KINDS[match[1]] + match[2] if match else name)

@@ -1,0 +1,154 @@
+"""From a row's two Triton columns to one set of facts.
+
+`triton_code` is the program. `original_triton_code` adds Inductor's comments and dtypes to it, and stands in for it
+when it is missing or broken.
+"""
+
+from collections.abc import Iterator
+
+from ..records import Counts, Kernel, KernelArg, KernelCall, KernelOp, Launch, Problem, TritonFacts
+from ..syntax import parse
+from ..syntax.limits import deep_recursion
+from ..syntax.nodes import dotted
+from . import fused
+from .definitions import Embedded, embedded
+from .host import RawLaunch
+from .program import Definition, Program, is_cut_off, read_program
+from .wrapper import slots
+
+CLEAN, ORIGINAL = "triton_code", "original_triton_code"
+
+
+def triton_facts(clean: str | None, original: str | None = None) -> TritonFacts:
+    with deep_recursion():
+        program, printed, problems = _read(clean, original)
+    if program is None:
+        return TritonFacts()
+    host, whole = program.host, program.problem is None
+    ops = {name: _ops(name, program, printed.get(name)) for name in program.kernels}
+    bound = slots(host, program.wrapper)
+    counts = Counts()
+    if whole:
+        counts = Counts(len(program.kernels), len(host.launches))
+    if whole and program.from_inductor:  # only there is every library call and buffer in plain sight
+        sizes = [buffer.n_bytes for buffer in host.buffers]
+        counts = counts._replace(
+            n_library_calls=len(host.library_calls),
+            n_buffers=len(sizes),
+            allocated_bytes=None if None in sizes else min(sum(filter(None, sizes)), 2**63 - 1),
+            binding_at_risk=program.wrapper and any(slot.shares_shape for slot in bound),
+            wrapper_outputs=program.wrapper and program.wrapper.outputs,
+        )
+    return TritonFacts(
+        counts,
+        problems,
+        tuple(_kernel(name, program, printed.get(name), ops[name]) for name in program.kernels),
+        tuple(op for found in ops.values() for op in found),
+        tuple(arg for name in program.kernels for arg in _args(name, program, printed.get(name))),
+        tuple(
+            KernelCall(name, kind, called, count)
+            for name, kernel in program.kernels.items()
+            for (kind, called), count in kernel.body.calls.items()
+        ),
+        tuple(_launch(launch, program.kernels[launch.kernel]) for launch in host.launches),
+        tuple(host.library_calls),
+        tuple(host.steps),
+        tuple(host.buffers),
+        bound,
+    )
+
+
+def _read(clean: str | None, original: str | None) -> tuple[Program | None, dict[str, Embedded], tuple[Problem, ...]]:
+    program = read_program(parse(clean), CLEAN) if clean else None
+    problems = [program.problem] if program and program.problem else []
+    printed = program.printed if program else {}
+    cleaned = program and not problems and program.from_inductor and not printed
+    if program and cleaned and (program.wrapper is None or program.wrapper.outputs is None):
+        problems.append(Problem(CLEAN, "incomplete", "it ends without a whole <Name>New class"))
+    if original:
+        source = parse(original)
+        printed = printed | embedded(source)
+        if program is None or program.problem:
+            fallback = read_program(source, ORIGINAL)
+            problems += [fallback.problem] if fallback.problem else []
+            program = fallback if program is None or fallback.problem is None else program
+        elif source.error:
+            problems.append(Problem(ORIGINAL, "syntax", source.error))
+        elif program.from_inductor and is_cut_off(source):
+            problems.append(Problem(ORIGINAL, "incomplete", "it is cut off before the end of call()"))
+    return program, printed, tuple(problems)
+
+
+def _ops(name: str, program: Program, printed: Embedded | None) -> list[KernelOp]:
+    named = printed.ops if printed and printed.ops is not None else fused.from_name(name) or ()
+    host = program.host
+    library = {call.step: call.op for call in host.library_calls}
+    own = {launch.step for launch in host.launches if launch.kernel == name}
+    neighbours = {library[before] for step in own for before in host.steps[step].depends_on if before in library}
+    neighbours |= {op for step, op in library.items() if not own.isdisjoint(host.steps[step].depends_on)}
+    has_dot = ("tl", "tl.dot") in program.kernels[name].body.calls
+    found = []
+    for op in named:
+        backward = fused.is_backward(op)
+        elsewhere = fused.done_elsewhere(op, neighbours, library.values(), has_dot)
+        found.append(KernelOp(name, op, not (backward or elsewhere), backward))
+    return found
+
+
+def _kernel(name: str, program: Program, printed: Embedded | None, ops: list[KernelOp]) -> Kernel:
+    line, _, body = program.kernels[name]
+    steps = [launch.step for launch in program.host.launches if launch.kernel == name]
+    counts = body.counts
+    kind = fused.category(name, printed.heuristic if printed else None)
+    return Kernel(
+        name,
+        kind,
+        line,
+        None if program.problem else len(steps),
+        counts["loads"],
+        counts["stores"],
+        counts["atomics"],
+        counts["reductions"],
+        counts["scans"],
+        counts["loops"],
+        counts["statements"],
+        len(ops),
+        sum(op.computed_here for op in ops),
+        "comment" if printed and printed.ops is not None else None if kind == "custom" else "name",
+        any(op.backward_only for op in ops) and _only_saved(steps, program),
+        body.digest(),
+        body.digest(sizes=False),
+    )
+
+
+def _only_saved(steps: list[int], program: Program) -> bool:
+    """Whether nothing uses these launches' results: no later step, and no output that the wrapper returns."""
+    host = program.host
+    outputs = dict(enumerate(host.outputs or ()))
+    returned = [outputs.get(index) for index in (program.wrapper and program.wrapper.outputs) or (0,)]
+    used = {before for step in host.steps for before in step.depends_on}
+    used |= {step for root in returned if root for step in host.writers.get(root, ())}
+    return bool(steps) and used.isdisjoint(steps)
+
+
+def _args(name: str, program: Program, printed: Embedded | None) -> Iterator[KernelArg]:
+    kernel = program.kernels[name]
+    declared = printed.signature if printed else {}
+    passed = next((launch.dtypes for launch in program.host.launches if launch.kernel == name), {})
+    for ordinal, param in enumerate(kernel.params):
+        arg = param.name.value
+        if param.annotation and dotted(param.annotation.annotation).endswith("constexpr"):
+            yield KernelArg(name, ordinal, arg, "constexpr", None)
+            continue
+        role = next((role for role in ("in_out", "in", "out") if arg.startswith(f"{role}_ptr")), None)
+        role = role or ("size" if arg.endswith("numel") or arg.startswith("ks") else "other")
+        yield KernelArg(name, ordinal, arg, role, declared.get(ordinal) or declared.get(arg) or passed.get(arg))
+
+
+def _launch(launch: RawLaunch, kernel: Definition) -> Launch:
+    numbers = kernel.body.constants | launch.numbers
+    sizes = ("xnumel", "ynumel", "rnumel", "XBLOCK", "YBLOCK", "RBLOCK", "num_warps", "num_stages")
+    renamed = {"rnumel": "r0_numel", "RBLOCK": "R0_BLOCK"}  # from torch 2.7 on
+    return Launch(
+        launch.step, launch.kernel, launch.grid, *(numbers.get(n, numbers.get(renamed.get(n, n))) for n in sizes)
+    )

@@ -1,0 +1,206 @@
+"""Reads host code, Inductor's `call()` above all, as a sequence of steps over buffers."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import libcst as cst
+
+from ..catalog import registry_name
+from ..records import Buffer, LibraryCall, Shape, Step
+from ..syntax import Statement
+from ..syntax.nodes import as_int, as_shape, code, dotted, literal, walk
+
+_ALLOCATES = re.compile(r"empty_strided(_\w+)?|empty")
+_VIEWS = frozenset({"reinterpret_tensor", "as_strided", "alloc_from_pool"})
+_LIBRARY = re.compile(r"(extern_kernels|aten|inductor_ops|_quantized|torch\.ops\.\w+)\.\w+")
+_ITEM_BYTES = {"bool": 1, "float": 4, "double": 8, "half": 2, "long": 8, "int": 4}
+
+
+class Signature(NamedTuple):
+    """A kernel's parameters, and those that it stores through."""
+
+    names: list[str]
+    stores_to: frozenset[str]
+
+
+class RawLaunch(NamedTuple):
+    step: int
+    kernel: str
+    grid: str | None
+    numbers: dict[str, int]  # by parameter or option
+    dtypes: dict[str, str]
+
+
+class _Argument(NamedTuple):
+    keyword: str | None
+    tensors: tuple[str, ...]
+    number: int | None
+
+
+class _Call(NamedTuple):
+    """A call that may be a step: a launch if `name` turns out to be a kernel."""
+
+    name: str
+    launch: bool
+    grid: str | None
+    arguments: tuple[_Argument, ...]
+
+
+class _Line(NamedTuple):
+    target: str = ""
+    alias_of: str = ""
+    buffer: Buffer | None = None
+    asserted: tuple[str, Shape | None] | None = None
+    calls: tuple[_Call, ...] = ()
+
+
+def _tensors(node: cst.CSTNode) -> tuple[str, ...]:
+    """The variables behind an argument, through views and lists."""
+    while type(node) is cst.Subscript or (type(node) is cst.Call and node.args and dotted(node.func) in _VIEWS):
+        node = node.value if type(node) is cst.Subscript else node.args[0].value  # type: ignore[attr-defined]
+    if type(node) is cst.List or type(node) is cst.Tuple:
+        return tuple(name for item in node.elements for name in _tensors(item.value))
+    return (node.value,) if type(node) is cst.Name else ()
+
+
+def _buffer(name: str, call: cst.Call) -> Buffer:
+    shape, stride = (as_shape(literal(call.args[i].value)) if i < len(call.args) else None for i in (0, 1))
+    written = (dotted(arg.value) for arg in call.args)
+    dtype = next((name.removeprefix("torch.") for name in written if name.startswith("torch.")), None)
+    bits = re.search(r"\d+", dtype or "")
+    item_bytes = int(bits[0]) // 8 if bits else _ITEM_BYTES.get(dtype or "")
+    if shape is None or item_bytes is None:
+        return Buffer(name, shape, dtype, None)
+    count = math.prod(shape)
+    if count and stride is not None:  # a padded layout takes more room than its elements
+        count = 1 + sum((size - 1) * step for size, step in zip(shape, stride, strict=False))
+    return Buffer(name, shape, dtype, as_int(count * item_bytes))
+
+
+def _candidate(call: cst.Call) -> _Call | None:
+    func = call.func
+    name = dotted(func.value if type(func) is cst.Subscript else func)
+    launch = type(func) is cst.Subscript or name.endswith(".run")
+    if not (launch or _LIBRARY.match(name) or name.startswith("cpp_fused") or name.endswith(".copy_")):
+        return None
+    grid = next((arg.value for arg in call.args if arg.keyword and arg.keyword.value == "grid"), None)
+    arguments = tuple(
+        _Argument(arg.keyword and arg.keyword.value, _tensors(arg.value), as_int(literal(arg.value)))
+        for arg in call.args
+    )
+    text = " ".join(map(code, func.slice)) if type(func) is cst.Subscript else grid and code(grid)
+    return _Call(name.removesuffix(".run") if launch else name, launch, text, arguments)
+
+
+@lru_cache(maxsize=30_000)
+def _read(node: cst.CSTNode) -> _Line:
+    target = dotted(node.targets[0].target) if type(node) is cst.Assign else ""
+    value = node.value if type(node) is cst.Assign or type(node) is cst.Expr else None
+    if type(value) is cst.Call and value.args:
+        name = dotted(value.func)
+        if name == "assert_size_stride" and value.args[1:]:
+            return _Line(asserted=(dotted(value.args[0].value), as_shape(literal(value.args[1].value))))
+        if target and _ALLOCATES.fullmatch(name):
+            return _Line(target, buffer=_buffer(target, value))
+    if target and value and len(aliased := _tensors(value)) == 1:
+        return _Line(target, alias_of=aliased[0])
+    calls = (_candidate(inner) for inner in walk(node) if type(inner) is cst.Call)
+    return _Line(target, calls=tuple(filter(None, calls)))
+
+
+@dataclass
+class Host:
+    """The steps of one program. A buffer goes by the name that it was allocated under, whatever it is called later."""
+
+    kernels: Mapping[str, Signature]
+    steps: list[Step] = field(default_factory=list)
+    launches: list[RawLaunch] = field(default_factory=list)
+    library_calls: list[LibraryCall] = field(default_factory=list)
+    buffers: list[Buffer] = field(default_factory=list)
+    slots: list[str] = field(default_factory=list)
+    shapes: dict[str, Shape | None] = field(default_factory=dict)
+    outputs: list[str | None] | None = None  # None if the code stops before its `return`
+    writers: dict[str, list[int]] = field(default_factory=dict)
+    _roots: dict[str, str] = field(default_factory=dict)
+    _dtypes: dict[str, str] = field(default_factory=dict)
+    _consumed: set[str] = field(default_factory=set)
+
+    def read(self, statements: Iterable[Statement]) -> None:
+        for statement in statements:
+            node = statement.node
+            if type(node) is cst.Assign and dotted(node.value) == "args":
+                self.slots = list(_tensors(node.targets[0].target))
+                self._roots.update((slot, slot) for slot in self.slots)
+            elif type(node) is not cst.Del:
+                self._line(_read(node), statement.line.number)
+            if type(node) is cst.Return and node.value:
+                items = [item.value for item in node.value.elements] if type(node.value) is cst.Tuple else [node.value]
+                self.outputs = [next(iter(self._resolve(_tensors(item))), None) for item in items]
+
+    def _line(self, line: _Line, number: int) -> None:
+        if line.asserted:
+            self.shapes.setdefault(*line.asserted)
+        elif line.buffer:
+            self.buffers.append(line.buffer)
+            self._roots[line.target] = line.target
+            self._dtypes[line.target] = line.buffer.dtype or ""
+        elif line.alias_of in self._roots:
+            self._roots[line.target] = self._roots[line.alias_of]
+        for call in line.calls:
+            if not call.launch:
+                self._other_call(call, line.target, number)
+            elif call.name in self.kernels:
+                self._launch(call, number)
+
+    def _resolve(self, names: Iterable[str]) -> list[str]:
+        return [self._roots[name] for name in names if name in self._roots]
+
+    def _launch(self, call: _Call, line: int) -> None:
+        signature = self.kernels[call.name]
+        launch = RawLaunch(len(self.steps), call.name, call.grid, {}, {})
+        reads: list[str] = []
+        writes: list[str] = []
+        for position, argument in enumerate(call.arguments):
+            name = argument.keyword or (signature.names[position] if position < len(signature.names) else "")
+            roots = self._resolve(argument.tensors)
+            if argument.number is not None:
+                launch.numbers[name] = argument.number
+            if roots and self._dtypes.get(roots[0]):
+                launch.dtypes[name] = self._dtypes[roots[0]]
+            writes += roots if name in signature.stores_to else ()
+            reads += roots if name not in signature.stores_to or not name.startswith("out_ptr") else ()
+        self.launches.append(launch)
+        self._step("launch", call.name, line, reads, writes)
+
+    def _other_call(self, call: _Call, target: str, line: int) -> None:
+        reads = self._resolve(name for arg in call.arguments if arg.keyword != "out" for name in arg.tensors)
+        writes = self._resolve(name for arg in call.arguments if arg.keyword == "out" for name in arg.tensors)
+        library = _LIBRARY.match(call.name)
+        if library is None:
+            copy = call.name.endswith(".copy_")
+            writes = self._resolve([call.name.partition(".")[0]]) if copy else reads
+            self._step("copy" if copy else "cpp", "copy" if copy else call.name, line, reads, writes)
+            return
+        extern = library[1] == "extern_kernels"
+        op = registry_name(call.name.replace("extern_kernels.", "aten.").replace("inductor_ops.", "inductor."))
+        if library[0].endswith("_"):  # in place
+            writes += reads[:1]
+        if target:
+            self._roots[target] = writes[0] if writes else target
+            writes = writes or [target]
+        self.library_calls.append(LibraryCall(len(self.steps), "extern" if extern else "aten", op, call.name))
+        self._step(self.library_calls[-1].kind, op, line, reads, writes)
+
+    def _step(self, kind: str, name: str, line: int, reads: list[str], writes: list[str]) -> None:
+        number = len(self.steps)
+        depends_on = sorted({step for root in reads for step in self.writers.get(root, ())})
+        self._consumed.update(reads)
+        for root in writes:  # until something reads a buffer, each writer fills a part of it, as in a `cat`
+            self.writers[root] = [*(() if root in self._consumed else self.writers.get(root, ())), number]
+            self._consumed.discard(root)
+        unique = [tuple(dict.fromkeys(names)) for names in (reads, writes)]
+        self.steps.append(Step(number, kind, name, line, unique[0], unique[1], tuple(depends_on)))

@@ -1,0 +1,59 @@
+"""The `<Name>New` class: which parameter or input it gives to each slot of `call()`, and which outputs it returns."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import libcst as cst
+
+from ..records import Slot
+from ..syntax import Source, Statement
+from ..syntax.nodes import as_int, code, dotted, literal, walk
+from .host import Host
+
+
+class Wrapper(NamedTuple):
+    name: str
+    forward: Statement
+    arguments: list[str]  # such as `self.fc.0.weight` and `input_0`, in the order of the slots
+    outputs: tuple[int, ...] | None
+
+
+def find_wrapper(source: Source) -> Wrapper | None:
+    for cls in reversed(source.body):
+        if type(cls.node) is cst.ClassDef and cls.node.name.value.endswith("New"):
+            for method in reversed(cls.body):
+                if type(method.node) is cst.FunctionDef and method.node.name.value == "forward":
+                    return _read(cls.node.name.value, method)
+    return None
+
+
+def _read(name: str, forward: Statement) -> Wrapper:
+    bound: dict[str, str] = {}
+    arguments: list[str] = []
+    outputs = None
+    for statement in forward.body:
+        match statement.node:
+            case cst.Assign(value=cst.Call(func=cst.Name("call"), args=[cst.Arg(value=cst.List(elements=items))])):
+                arguments = [bound.get(dotted(item.value)) or _path(item.value) for item in items]
+            case cst.Assign(targets=[target], value=value):
+                bound[dotted(target.target)] = _path(value)
+            case cst.Return() as node:
+                indexes = (as_int(literal(inner.value)) for inner in walk(node) if type(inner) is cst.Index)
+                outputs = tuple(index for index in indexes if index is not None)
+    return Wrapper(name, forward, arguments, outputs)
+
+
+def _path(node: cst.CSTNode) -> str:
+    """The name as `named_parameters` gives it."""
+    return dotted(node) or re.sub(r"\[(\d+)\]", r".\1", code(node).replace(" ", ""))
+
+
+def slots(host: Host, wrapper: Wrapper | None) -> tuple[Slot, ...]:
+    shapes = [host.shapes.get(slot) for slot in host.slots]
+    repeats = Counter(shapes)
+    bound = dict(enumerate(wrapper.arguments if wrapper else ()))
+    return tuple(
+        Slot(ordinal, slot, shape, bound.get(ordinal), shape is not None and repeats[shape] > 1)
+        for ordinal, (slot, shape) in enumerate(zip(host.slots, shapes, strict=True))
+    )

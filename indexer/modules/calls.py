@@ -1,0 +1,165 @@
+"""Follows a call to wherever it leads: a function or class in the file, a layer, torch, or a built-in."""
+
+import builtins
+
+from . import containers, layers, tensors
+from .attributes import attribute, named
+from .frame import Call, Frame
+from .values import (
+    DATA,
+    NONE,
+    TENSOR,
+    TENSORS,
+    UNKNOWN,
+    Bound,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Items,
+    Method,
+    Ref,
+    Scope,
+    Table,
+    Tensor,
+    Text,
+    Value,
+    children,
+    element,
+    is_tensor,
+    join,
+)
+
+_DEEPEST = 40
+_PLAIN_PACKAGES = ("math.", "numpy.", "random.", "scipy.", "operator.", "itertools.")
+
+
+def invoke(callee: Value, call: Call) -> Value:
+    call.frame.trace.step()
+    return call.frame.spread(callee, lambda option: _invoke(option, call))
+
+
+def _invoke(callee: Value, call: Call) -> Value:
+    if type(callee) is Ref:
+        return _external(callee.name, call)
+    if type(callee) is Method:
+        return _method(callee.receiver, callee.name, call)
+    if type(callee) is Bound:
+        return invoke(
+            callee.function, call._replace(args=[*callee.args, *call.args], kwargs=callee.kwargs | call.kwargs)
+        )
+    if type(callee) is Function:
+        return _run(callee, call)
+    if type(callee) is Class:
+        return construct(callee, call)
+    if type(callee) is Instance:
+        if callee.cls and call.frame.trace.in_forward:
+            call.frame.trace.reached.update(callee.cls.lineage)
+        with call.frame.branch(callee.conditional):
+            return invoke(attribute(callee, "__call__"), call)
+    return _opaque(call)
+
+
+def _opaque(call: Call) -> Value:
+    """Code that cannot be seen, given a tensor, most likely gives one back."""
+    return TENSOR if any(map(is_tensor, call.args)) else UNKNOWN
+
+
+def construct(cls: Class, call: Call) -> Instance:
+    layer = next(filter(None, map(layers.layer_name, cls.external)), None)
+    instance = Instance(cls, layer, call.frame.site(call.at), call.frame.conditional)
+    cls.instance = cls.instance or instance
+    invoke(attribute(instance, "__init__"), call)
+    return instance
+
+
+def _run(function: Function, call: Call) -> Value:
+    caller, trace = call.frame, call.frame.trace
+    if trace.stack.count(function) > 1 or len(trace.stack) > _DEEPEST:
+        return _opaque(call)
+    scope = Scope(_bind(function, call), function.scope)
+    frame = Frame(trace, scope, function.statement, function.name, function, None, caller.conditional, caller.looping)
+    trace.called.add(function.statement)
+    if function.owner and trace.in_forward:
+        trace.reached.add(function.owner)
+    trace.stack.append(function)
+    try:
+        trace.execute(frame, function.body)
+    finally:
+        trace.stack.pop()
+    return join(frame.returned) if frame.returned else NONE
+
+
+def _bind(function: Function, call: Call) -> dict[str, Value]:
+    declared = function.positional + function.keyword_only
+    missing = TENSOR if function.name.endswith(".forward") else UNKNOWN
+    names = {name: function.defaults.get(name, missing) for name in declared}
+    names.update(zip(function.positional, call.args, strict=False))
+    names.update((name, value) for name, value in call.kwargs.items() if name in names)
+    if function.star:
+        names[function.star] = Items(call.args[len(function.positional) :] or [missing], exact=False)
+    if function.double_star:
+        names[function.double_star] = Table({k: v for k, v in call.kwargs.items() if k not in declared})
+    return names
+
+
+def _external(name: str, call: Call) -> Value:
+    first = call.args[0] if call.args else UNKNOWN
+    if name in containers.BUILTINS:
+        return containers.BUILTINS[name](call)
+    if layer := layers.layer_name(name):
+        return layers.make(call, layer)
+    if name == "map":
+        return Items([invoke(first, call.with_args(*map(element, call.args[1:])))], exact=False)
+    if name == "functools.reduce" and call.args[1:]:
+        return invoke(first, call.with_args(join([element(call.args[1]), *call.args[2:]]), element(call.args[1])))
+    if name == "torch.utils.checkpoint.checkpoint":
+        return invoke(first, call.with_args(*call.args[1:]))
+    if name == "_paritybench_helpers._mock_layer":
+        return layers.make(call, "Linear" if len(call.args) > 1 or "out_features" in call.kwargs else "ReLU")
+    if name.startswith("torch.nn.") and type(first) is Instance and name.endswith((".forward", ".__init__")):
+        return _method(first, name.rpartition(".")[2], call._replace(args=call.args[1:]))
+    if name in ("torch.nn.ParameterList", "torch.nn.ParameterDict"):
+        return Items([TENSOR], exact=False) if name.endswith("List") else Table({object(): TENSOR})
+    if name.startswith("torch."):
+        return tensors.torch_function(call, name)
+    return DATA if name.startswith(_PLAIN_PACKAGES) or hasattr(builtins, name) else _opaque(call)
+
+
+def _method(receiver: Value, name: str, call: Call) -> Value:
+    if type(receiver) is Instance:
+        return _module_method(receiver, name, call)
+    if type(receiver) is Class and name == "apply":  # a torch.autograd.Function
+        context = Instance(None, None, call.frame.site(call.at), False)
+        return invoke(attribute(receiver, "forward"), call._replace(args=[context, *call.args]))
+    if type(receiver) is Items or type(receiver) is Table:
+        return containers.method(call, receiver, name)
+    if type(receiver) is Const and isinstance(receiver.value, str):
+        if name in ("lower", "upper", "strip"):
+            return Const(getattr(receiver.value, name)())
+        return Text(receiver.value.partition("{")[0]) if name == "format" else DATA
+    if receiver is DATA or receiver is TENSORS or type(receiver) is Text:
+        return DATA
+    found = tensors.tensor_method(call, receiver, name)
+    return _opaque(call) if found is UNKNOWN and type(receiver) is not Tensor else found
+
+
+def _module_method(instance: Instance, name: str, call: Call) -> Value:
+    if name == "__call__":
+        return invoke(attribute(instance, "forward"), call)
+    if name == "__getattr__" and call.args:
+        return named(instance, call.args[0])
+    if name not in ("forward", "_conv_forward"):
+        found = layers.method(call, instance, name)
+        return _opaque(call) if found is UNKNOWN else found
+    if instance.layer != "Sequential":
+        return layers.apply(call, instance)
+    value = call.args[0] if call.args else TENSOR
+    inner = children(instance)
+    instance.layer = None  # so that a Sequential which holds itself is followed once
+    try:
+        for child in inner:
+            value = invoke(child, call.with_args(value))
+    finally:
+        instance.layer = "Sequential"
+    return value

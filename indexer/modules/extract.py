@@ -1,0 +1,155 @@
+"""From a module's text to its facts: build the entry point, follow its `forward`, then read whatever is left."""
+
+from ..catalog import api
+from ..records import ModuleClass, ModuleFacts, ModuleImport, ModuleInput, ModuleOp, Problem
+from ..syntax import Source, descend, parse
+from ..syntax.imports import imported
+from ..syntax.limits import deep_recursion
+from . import containers
+from .attributes import attribute
+from .calls import construct, invoke
+from .frame import MAX_STEPS, Call, Frame, TooManyStepsError, Trace
+from .statements import execute
+from .values import (
+    TENSOR,
+    UNKNOWN,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Items,
+    Method,
+    Ref,
+    Scope,
+    Table,
+    Tensor,
+    Value,
+    contents,
+    options,
+)
+
+FIELD = "python_code"
+
+
+def module_facts(text: str, entry_point: str | None = None) -> ModuleFacts:
+    source = parse(text)
+    problem = Problem(FIELD, "syntax", source.error) if source.error else None
+    if not source.body:
+        return ModuleFacts(entry_point, problem or Problem(FIELD, "incomplete", "it holds no code"))
+    module = _Module(source)
+    try:
+        with deep_recursion():
+            missing = module.follow(entry_point)
+        problem = problem or (Problem(FIELD, "incomplete", missing) if missing else None)
+    except (TooManyStepsError, RecursionError):
+        problem = problem or Problem(FIELD, "limit", f"following its calls is past the limit of {MAX_STEPS:,} steps")
+    trace = module.trace
+    ops = sorted([*trace.ops.values(), *_idle_layers(trace)], key=lambda use: use.line)
+    if problem:  # the missing part may reach anything
+        ops = [use._replace(in_forward=use.in_forward or None) for use in ops]
+    return ModuleFacts(
+        entry_point or (module.entry.name if module.entry else None),
+        problem,
+        tuple(ops),
+        tuple(_class_fact(cls, trace) for cls in trace.classes.values()),
+        tuple(ModuleImport(*item, s.line.number) for s in descend(source.body) for item in imported(s.node)),
+        tuple(trace.layers.values()),
+        tuple(trace.parameters.values()),
+        tuple(_input_fact(ordinal, value) for ordinal, value in enumerate(module.inputs)),
+    )
+
+
+class _Module:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.trace = Trace(execute)
+        self.frame = Frame(self.trace, Scope({}, None), source.body[0])
+        self.call = Call(self.frame, source.body[0].node, None, [], {})
+        self.entry: Class | None = None
+        self.inputs: list[Value] = []
+
+    def follow(self, entry_point: str | None) -> str | None:
+        """Trace the whole file. Returns what is missing from it, if anything."""
+        execute(self.frame, self.source.body)
+        self.entry = self._find(entry_point)
+        missing = self._forward(self.entry) if self.entry else f"it defines no class {entry_point or 'with a forward'}"
+        self._rest()
+        return missing
+
+    def _find(self, entry_point: str | None) -> Class | None:
+        names = self.frame.scope.names
+        classes = list(self.trace.classes.values())
+        if entry_point:
+            found = names.get(entry_point)
+            return found if type(found) is Class else next((c for c in classes if c.name == entry_point), None)
+        modules = [cls for cls in classes if _is_module(cls) or "forward" in cls.members]
+        return next((cls for cls in modules if cls.name == "Model"), modules[-1] if modules else None)
+
+    def _result_of(self, function: str) -> list[Value]:
+        found = self.frame.scope.names.get(function)
+        return contents(invoke(found, self.call)) if type(found) is Function else []
+
+    def _forward(self, entry: Class) -> str | None:
+        init = self._result_of("get_init_inputs")
+        call = self.call.with_args(*init)
+        if len(init) == 2 and type(init[0]) is Items and type(init[1]) is Table:  # KernelBook's [args, kwargs]
+            kwargs = {str(key): value for key, value in containers.pairs(init[1]).items()}
+            call = self.call._replace(args=init[0].values, kwargs=kwargs)
+        model = construct(entry, call)
+        self.inputs = self._result_of("get_inputs")
+        self.frame.statement = next(
+            statement for statement, cls in self.trace.classes.items() if cls.line == entry.line
+        )
+        self.trace.in_forward = True
+        invoke(model, self.call.with_args(*(TENSOR if value is UNKNOWN else value for value in self.inputs)))
+        self.trace.in_forward = False
+        own = [attribute(model, name) for name in ("forward", "__call__")]
+        inherits = any(not name.endswith((".Module", "object")) for name in entry.external)
+        return None if inherits or any(type(m) is not Method for m in own) else f"class {entry.name} has no forward"
+
+    def _rest(self) -> None:
+        """Read the functions that nothing called, which may define further ones."""
+        seen: set[Function] = set()
+        while pending := [function for function in self.trace.functions.values() if function not in seen]:
+            seen.update(pending)
+            for function in pending:
+                receiver = self._receiver(function)
+                if function.statement not in self.trace.called:
+                    invoke(function, self.call.with_args(*receiver))
+
+    def _receiver(self, function: Function) -> list[Value]:
+        owner = function.owner
+        if owner is None or function.decorator == "staticmethod":
+            return []
+        if function.decorator == "classmethod":
+            return [owner]
+        instances: list[Instance] = [
+            c.instance for c in self.trace.classes.values() if c.instance and owner in c.lineage
+        ]
+        return [owner.instance or (instances[0] if instances else construct(owner, self.call))]
+
+
+def _idle_layers(trace: Trace) -> list[ModuleOp]:
+    """A layer that is made and never called still counts once, outside `forward`."""
+    used = {layer for _, _, layer in trace.ops}
+    return [
+        ModuleOp(op, f"torch.nn.{layer.layer}", "layer", layer.line, layer.line, layer.scope, False, False)
+        for site, layer in trace.layers.items()
+        if site not in used
+        for op in api().layers.get(layer.layer, ())
+    ]
+
+
+def _is_module(cls: Class) -> bool:
+    return any(name.startswith("torch.nn.") or name.endswith("Module") for name in cls.external)
+
+
+def _class_fact(cls: Class, trace: Trace) -> ModuleClass:
+    bases = [option.name for base in cls.bases for option in options(base) if isinstance(option, Ref | Class)]
+    return ModuleClass(cls.name, tuple(bases), cls.line, _is_module(cls), cls in trace.reached)
+
+
+def _input_fact(ordinal: int, value: Value) -> ModuleInput:
+    if type(value) is Tensor:
+        return ModuleInput(ordinal, value.factory, value.shape, value.dtype)
+    return ModuleInput(ordinal, None, None, type(value.value).__name__ if type(value) is Const else None)

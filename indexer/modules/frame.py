@@ -1,0 +1,114 @@
+"""The tracer's state: what has been recorded, and where in the code it stands."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import libcst as cst
+
+from ..records import ModuleLayer, ModuleOp, ModuleParameter
+from ..syntax import Statement
+from ..syntax.nodes import dotted, line_offsets, literal
+from .values import Class, Function, OneOf, Scope, Site, Value, join
+
+MAX_STEPS = 200_000  # statements and calls followed in one module
+
+
+class TooManyStepsError(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Trace:
+    execute: Callable[["Frame", list[Statement]], object]
+    in_forward: bool = False
+    steps: int = 0
+    ops: dict[tuple[Site, str, Site | None], ModuleOp] = field(default_factory=dict)
+    layers: dict[Site, ModuleLayer] = field(default_factory=dict)
+    parameters: dict[Site, ModuleParameter] = field(default_factory=dict)
+    classes: dict[Statement, Class] = field(default_factory=dict)
+    functions: dict[Statement, Function] = field(default_factory=dict)
+    stars: list[str] = field(default_factory=list)
+    called: set[Statement] = field(default_factory=set)
+    reached: set[Class] = field(default_factory=set)
+    stack: list[Function] = field(default_factory=list)
+
+    def step(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise TooManyStepsError
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    trace: Trace
+    scope: Scope
+    statement: Statement
+    name: str = "<module>"
+    function: Function | None = None
+    defining: Class | None = None  # the class whose body this is
+    conditional: bool = False
+    looping: bool = False
+    forked: bool = False  # an assignment here may not happen, so the old value stays possible
+    returned: list[Value] = field(default_factory=list)
+
+    def line(self, node: cst.CSTNode) -> int:
+        line = self.statement.line
+        if "\n" not in line.text:
+            return line.number
+        return line.number + line_offsets(self.statement.node, line.text).get(node, 0)
+
+    def site(self, node: cst.CSTNode) -> Site:
+        return self.line(node), id(node)
+
+    def assigned_name(self) -> str | None:
+        """The name that the current statement gives: `w` in `self.w = ...` or `self.register_buffer("w", ...)`."""
+        match self.statement.node:
+            case cst.Assign(targets=[cst.AssignTarget(target=target), *_]) | cst.AnnAssign(target=target):
+                return dotted(target).removeprefix("self.") or None
+            case cst.Expr(value=cst.Call(args=[first, *_])) if isinstance(name := literal(first.value), str):
+                return name
+        return None
+
+    def use(self, op: str, spelling: str, form: str, node: cst.CSTNode, layer: Site | None = None) -> None:
+        """Record an op. One place in the code counts once, however many paths lead to it."""
+        site, reached = self.site(node), self.trace.in_forward
+        known = self.trace.ops.get((site, op, layer))
+        if known is None or (reached, not self.conditional) > (bool(known.in_forward), not known.conditional):
+            found = ModuleOp(op, spelling, form, site[0], layer and layer[0], self.name, reached, self.conditional)
+            self.trace.ops[site, op, layer] = found
+
+    @contextmanager
+    def branch(self, conditional: bool = True, looping: bool = False) -> Iterator[None]:
+        before = self.conditional, self.looping, self.forked
+        self.conditional |= conditional
+        self.looping |= looping
+        self.forked |= conditional or looping
+        try:
+            yield
+        finally:
+            self.conditional, self.looping, self.forked = before
+
+    def spread(self, value: Value, action: Callable[[Value], Value]) -> Value:
+        """Apply an action to each thing that the value may be."""
+        if type(value) is not OneOf:
+            return action(value)
+        with self.branch(not value.each):
+            return join([action(option) for option in value.options], value.each)
+
+    def store(self, names: dict[str, Value], name: str, value: Value) -> None:
+        names[name] = join([names[name], value]) if self.forked and name in names else value
+
+
+class Call(NamedTuple):
+    """A call site with its arguments' values."""
+
+    frame: Frame
+    at: cst.CSTNode  # the name that gives the call its line
+    node: cst.Call | None
+    args: list[Value]
+    kwargs: dict[str, Value]
+
+    def with_args(self, *args: Value) -> "Call":
+        return self._replace(args=list(args), kwargs={})

@@ -1,0 +1,239 @@
+"""The records that the stages exchange. A fact's fields are its table's columns, after `entry_id`."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One corpus row, as a reader gives it."""
+
+    position: int
+    key: str = ""  # unique in its source; with the source's name it makes `entry_id`
+    python_code: str | None = None
+    triton_code: str | None = None
+    original_triton_code: str | None = None
+    entry_point: str | None = None
+    module_name: str | None = None
+    uuid: int | None = None
+    row_key: str | None = None
+    repo_name: str | None = None
+    repo_link: str | None = None
+    sha: str | None = None
+    stars: int | None = None
+    licenses: tuple[str, ...] = ()
+    synthetic: bool | None = None
+    extra: str | None = None
+    problems: tuple["Problem", ...] = ()
+
+
+class Problem(NamedTuple):
+    field: str | None
+    kind: str
+    reason: str
+
+
+class Rejected(NamedTuple):
+    """A row that is not even a record, so it gets no entry."""
+
+    position: int
+    reason: str
+    raw: str
+
+
+class ModuleOp(NamedTuple):
+    op: str
+    spelling: str
+    form: str
+    line: int
+    layer_line: int | None
+    scope: str
+    in_forward: bool | None
+    conditional: bool
+
+
+class ModuleClass(NamedTuple):
+    name: str
+    bases: tuple[str, ...]
+    line: int
+    is_module: bool
+    in_forward: bool
+
+
+class ModuleImport(NamedTuple):
+    module: str
+    name: str | None
+    alias: str | None
+    line: int
+
+
+class ModuleLayer(NamedTuple):
+    scope: str
+    name: str | None
+    layer: str
+    arguments: str
+    line: int
+
+
+class ModuleParameter(NamedTuple):
+    scope: str
+    name: str | None
+    kind: str
+    shape: Shape | None
+    line: int
+
+
+class ModuleInput(NamedTuple):
+    ordinal: int
+    factory: str | None
+    shape: Shape | None
+    dtype: str | None
+
+
+class Kernel(NamedTuple):
+    name: str
+    category: str
+    line: int
+    n_launches: int | None
+    n_loads: int
+    n_stores: int
+    n_atomics: int
+    n_reductions: int
+    n_scans: int
+    n_loops: int
+    n_statements: int
+    n_fused_ops: int
+    n_computed_ops: int
+    ops_from: str | None
+    backward_only: bool
+    body_hash: str
+    sizeless_hash: str
+
+
+class KernelOp(NamedTuple):
+    kernel_name: str
+    op: str
+    computed_here: bool
+    backward_only: bool
+
+
+class KernelArg(NamedTuple):
+    kernel_name: str
+    ordinal: int
+    name: str
+    role: str
+    dtype: str | None
+
+
+class KernelCall(NamedTuple):
+    kernel_name: str
+    kind: str
+    name: str
+    n_calls: int
+
+
+class Launch(NamedTuple):
+    step: int
+    kernel_name: str
+    grid: str | None
+    xnumel: int | None
+    ynumel: int | None
+    rnumel: int | None
+    xblock: int | None
+    yblock: int | None
+    rblock: int | None
+    num_warps: int | None
+    num_stages: int | None
+
+
+class LibraryCall(NamedTuple):
+    step: int
+    kind: str
+    op: str
+    spelling: str
+
+
+class Step(NamedTuple):
+    step: int
+    kind: str
+    name: str
+    line: int
+    reads: tuple[str, ...]
+    writes: tuple[str, ...]
+    depends_on: tuple[int, ...]
+
+
+class Buffer(NamedTuple):
+    name: str
+    shape: Shape | None
+    dtype: str | None
+    n_bytes: int | None
+
+
+class Slot(NamedTuple):
+    ordinal: int
+    slot: str
+    shape: Shape | None
+    bound_to: str | None
+    shares_shape: bool
+
+
+class ModuleFacts(NamedTuple):
+    entry_point: str | None = None
+    problem: Problem | None = None
+    ops: tuple[ModuleOp, ...] = ()
+    classes: tuple[ModuleClass, ...] = ()
+    imports: tuple[ModuleImport, ...] = ()
+    layers: tuple[ModuleLayer, ...] = ()
+    parameters: tuple[ModuleParameter, ...] = ()
+    inputs: tuple[ModuleInput, ...] = ()
+
+
+class Counts(NamedTuple):
+    """An entry's totals. Each is None where the code was not read whole."""
+
+    n_kernels: int | None = None
+    n_launches: int | None = None
+    n_library_calls: int | None = None
+    n_buffers: int | None = None
+    allocated_bytes: int | None = None
+    binding_at_risk: bool | None = None
+    wrapper_outputs: tuple[int, ...] | None = None
+
+
+class TritonFacts(NamedTuple):
+    counts: Counts = Counts()
+    problems: tuple[Problem, ...] = ()
+    kernels: tuple[Kernel, ...] = ()
+    ops: tuple[KernelOp, ...] = ()
+    args: tuple[KernelArg, ...] = ()
+    calls: tuple[KernelCall, ...] = ()
+    launches: tuple[Launch, ...] = ()
+    library_calls: tuple[LibraryCall, ...] = ()
+    steps: tuple[Step, ...] = ()
+    buffers: tuple[Buffer, ...] = ()
+    slots: tuple[Slot, ...] = ()
+
+
+# For each table: the field of the facts that fills it, and its record.
+MODULE_TABLES: dict[str, tuple[str, type]] = {
+    "module_ops": ("ops", ModuleOp),
+    "module_classes": ("classes", ModuleClass),
+    "module_imports": ("imports", ModuleImport),
+    "module_layers": ("layers", ModuleLayer),
+    "module_parameters": ("parameters", ModuleParameter),
+    "module_inputs": ("inputs", ModuleInput),
+}
+TRITON_TABLES: dict[str, tuple[str, type]] = {
+    "kernels": ("kernels", Kernel),
+    "kernel_ops": ("ops", KernelOp),
+    "kernel_args": ("args", KernelArg),
+    "kernel_calls": ("calls", KernelCall),
+    "launches": ("launches", Launch),
+    "library_calls": ("library_calls", LibraryCall),
+    "steps": ("steps", Step),
+    "buffers": ("buffers", Buffer),
+    "slots": ("slots", Slot),
+}
