@@ -1,0 +1,59 @@
+"""`kernelindex index`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
+from .output import chosen, emit, say
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from ..indexer.indexing import Report
+
+
+def index(
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="SOURCE...", help="Files, folders, globs, hf://datasets/OWNER/NAME, or kernelbook."),
+    ],
+    db: Db = DEFAULT_DB,
+    name: Annotated[str | None, typer.Option(help="A name for the source, in place of its file's.")] = None,
+    license: Annotated[str | None, typer.Option(help="The source's own licence, if no dataset card states it.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Read a source again although it has not changed.")] = False,
+    workers: Workers = None,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Add or refresh sources. Their code is parsed, never run.
+
+    Example: kernelindex index kernelbook my_rows.jsonl
+    """
+    from ..indexer import indexing
+    from ..queries import Result
+
+    chosen(format, output)
+    with progress_bar() as progress:
+        report = indexing.index(
+            sources, db, name=name, license=license, workers=workers, wait=wait, force=force, progress=progress
+        )
+    if report.sources:
+        emit(Result.of(report.sources), format, output)
+    finish(report, db)
+
+
+def finish(report: "Report", db: Path) -> None:
+    for message in report.skipped:
+        say(f"Skipped {message}")
+    if report.sources:
+        read, broken = (sum(getattr(t, name) for t in report.sources) for name in ("read", "with_problems"))
+        for message in report.warnings:
+            say(message)
+        hint = " (see `kernelindex query problems`)" if broken else ""
+        say(f"{read:,} read = {read - broken:,} indexed + {broken:,} with problems{hint}, in {db}")
+    for message in report.errors:
+        say(f"Error: {message}")
+    if report.errors:
+        raise typer.Exit(2)

@@ -1,0 +1,47 @@
+"""The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from ..indexer.errors import KernelIndexError, first_line
+from .demo import demo
+from .index import index
+from .output import say
+from .query import query
+from .show import show
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for command in (index, query, show, demo):
+    app.command()(command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"kernelindex {version('kernelindex')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn a corpus of PyTorch modules and Triton kernels into one DuckDB file, and ask it questions."""
+
+
+def main() -> None:
+    logging.getLogger("kernelindex").addHandler(logging.StreamHandler())
+    try:
+        app()
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KernelIndexError, OSError) as error:
+        say(f"Error: {error if isinstance(error, KernelIndexError) else first_line(error)}")
+        sys.exit(2)

@@ -1,0 +1,30 @@
+"""The options that commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_DB = Path("kernelindex.duckdb")
+DEFAULT_WAIT = 60.0
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+    jsonl = "jsonl"
+    markdown = "markdown"
+    parquet = "parquet"
+
+
+Db = Annotated[Path, typer.Option("--db", envvar="KERNELINDEX_DB", metavar="PATH", help="The index file.")]
+Wait = Annotated[
+    float, typer.Option("--wait", min=0, metavar="SECONDS", help="How long to wait if another program holds the index.")
+]
+Workers = Annotated[int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one a core.")]
+FormatOption = Annotated[
+    Format | None, typer.Option("--format", "-f", help="Default: by the extension of --output, else a table.")
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file.")]

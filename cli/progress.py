@@ -1,0 +1,37 @@
+"""Progress on stderr: a bar on a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .output import printable, say
+
+_LOG_EVERY = 10.0  # seconds
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int | None], None]]:
+    if not sys.stderr.isatty():
+        yield _logger()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn(), label)
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda text, done, total: bar.update(task, description=printable(text), completed=done, total=total)
+
+
+def _logger() -> Callable[[str, int, int | None], None]:
+    last = time.monotonic()
+
+    def log(text: str, done: int, total: int | None) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LOG_EVERY:
+            last = time.monotonic()
+            say(f"{done:,}{f' of {total:,}' if total else ''} rows: {text}")
+
+    return log

@@ -1,0 +1,90 @@
+"""Turns a batch of entries into one Parquet file of facts: a row for each entry, a list column for each table."""
+
+import types
+import typing
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from . import records
+from .errors import first_line
+from .kernels import triton_facts
+from .modules import module_facts
+from .readers.rows import code_hash, storable
+from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
+from .store.work import replacing
+
+Row = dict[str, object]
+_SCALARS = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
+_DERIVED = {"python_chars": int, "triton_chars": int, "code_hash": str, "raw": str}
+
+
+def extract(entry: Entry | Rejected) -> Row:
+    if isinstance(entry, Rejected):
+        return {"position": entry.position, "raw": entry.raw, "problems": [Problem(None, "record", entry.reason)]}
+    module, triton = ModuleFacts(entry.entry_point), TritonFacts()
+    crashes = []
+    try:
+        if entry.python_code:
+            module = module_facts(entry.python_code, entry.entry_point)
+    except Exception as error:
+        crashes.append(_crash("python_code", error))
+    try:
+        triton = triton_facts(entry.triton_code, entry.original_triton_code)
+    except Exception as error:
+        crashes.append(_crash("triton_code", error))
+    return _row(entry, module, triton, crashes)
+
+
+def unread(entry: Entry | Rejected, reason: str) -> Row:
+    """The row of an entry whose code could not be looked at."""
+    if isinstance(entry, Rejected):
+        return extract(entry)
+    return _row(entry, ModuleFacts(entry.entry_point), TritonFacts(), [Problem(None, "crash", reason)])
+
+
+def _crash(field: str, error: Exception) -> Problem:
+    return Problem(field, "crash", storable(f"the indexer failed on it: {type(error).__name__}: {first_line(error)}"))
+
+
+def _row(entry: Entry, module: ModuleFacts, triton: TritonFacts, crashes: list[Problem]) -> Row:
+    program = entry.triton_code or entry.original_triton_code
+    return {
+        **{field.name: getattr(entry, field.name) for field in fields(entry)},
+        **triton.counts._asdict(),
+        **{table: getattr(module, name) for table, (name, _) in records.MODULE_TABLES.items()},
+        **{table: getattr(triton, name) for table, (name, _) in records.TRITON_TABLES.items()},
+        "entry_point": module.entry_point,
+        "python_chars": len(entry.python_code) if entry.python_code else None,
+        "triton_chars": len(program) if program else None,
+        "code_hash": code_hash(entry),
+        "problems": [*entry.problems, *filter(None, [module.problem]), *triton.problems, *crashes],
+    }
+
+
+def write_part(path: Path, rows: Sequence[Row]) -> None:
+    with replacing(path) as partial:
+        pq.write_table(pa.Table.from_pylist(list(rows), _schema()), partial, compression="lz4", write_statistics=False)
+
+
+@cache
+def _schema() -> pa.Schema:
+    columns = typing.get_type_hints(Entry) | typing.get_type_hints(Counts) | _DERIVED
+    tables = records.MODULE_TABLES | records.TRITON_TABLES
+    lists = [(table, pa.list_(_arrow(record))) for table, (_, record) in tables.items()]
+    return pa.schema([*((name, _arrow(hint)) for name, hint in columns.items()), *lists])
+
+
+def _arrow(hint: type) -> pa.DataType:
+    origin, args = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (types.UnionType, typing.Union):
+        return _arrow(args[0])
+    if origin is tuple:
+        return pa.list_(_arrow(args[0]))
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    return pa.struct([(name, _arrow(inner)) for name, inner in typing.get_type_hints(hint).items()])

@@ -1,0 +1,194 @@
+"""Indexes sources: their facts are saved beside the index batch by batch, then merged in one short transaction."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from .errors import KernelIndexError, first_line
+from .merge import Manifest, Totals, merge, unchanged
+from .pool import Batch, Pool, cores
+from .readers import Source, resolve
+from .readers.sources import NotACorpusError
+from .records import Entry, Rejected
+from .store import DEFAULT_WAIT, IndexBusyError, reading, writing
+from .store.work import claim, clear, replacing, work_folder
+
+Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
+_BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
+_STARTED, _READY = "started.json", "ready.json"
+
+
+@dataclass
+class Report:
+    sources: list[Totals] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # files in a folder that are not corpora
+    warnings: list[str] = field(default_factory=list)  # for each source, its first row that was not a record
+    errors: list[str] = field(default_factory=list)  # sources that were left as they were, and why
+
+
+def index(
+    sources: Iterable[str | Path],
+    db: str | Path,
+    *,
+    name: str | None = None,
+    license: str | None = None,
+    workers: int | None = None,
+    wait: float = DEFAULT_WAIT,
+    force: bool = False,
+    progress: Progress = lambda *_: None,
+) -> Report:
+    """Add or refresh sources. One that cannot be read is named in the report, and does not stop the others."""
+    db = Path(db)
+    if db.exists():  # refuse a file that we cannot use before doing any work
+        with suppress(IndexBusyError), reading(db, wait=0):
+            pass
+    report = Report()
+    found: dict[str, Source] = {}
+    for given in sources:
+        try:
+            found |= {source.location: source for source in resolve(str(given))}
+        except KernelIndexError as error:
+            report.errors.append(str(error))
+    if name is not None and (len(found) > 1 or not name.strip()):
+        raise KernelIndexError(f"--name takes a name for one source, and {len(found)} were given")
+    with Pool(workers or cores()) as pool:
+        run = _Run(db, pool, wait, force, progress, report)
+        run.merge_waiting({run.folder(source) for source in found.values()})
+        for source in found.values():
+            run.add(source, name, license)
+    if report.skipped and not report.sources and not report.errors:
+        report.errors, report.skipped = report.skipped, []
+    return report
+
+
+@cache
+def _indexer() -> str:
+    files = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".json"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+
+
+@dataclass
+class _Run:
+    db: Path
+    pool: Pool
+    wait: float
+    force: bool
+    progress: Progress
+    report: Report
+
+    def folder(self, source: Source) -> Path:
+        return work_folder(self.db) / f"index-{hashlib.sha256(source.location.encode()).hexdigest()[:16]}"
+
+    def merge_waiting(self, ours: set[Path]) -> None:
+        """Merge what earlier runs finished but could not write."""
+        for ready in sorted(work_folder(self.db).glob(f"index-*/{_READY}")):
+            with claim(ready.parent, block=False) as held:
+                manifest = _load(ready) if held and ready.parent not in ours else None
+                if manifest and manifest.indexer == _indexer():
+                    self._merge(ready.parent, manifest)
+
+    def add(self, source: Source, name: str | None, license: str | None) -> None:
+        folder = self.folder(source)
+        try:
+            declared = (license, None) if license else source.declared
+            manifest = Manifest(
+                name or source.name,
+                bool(name),
+                source.location,
+                source.revision,
+                source.sha256(),
+                *declared,
+                _indexer(),
+            )
+            with claim(folder):
+                if totals := self._unchanged(manifest):
+                    clear(folder)
+                    self.report.sources.append(totals)
+                else:
+                    self._extract(source, folder, manifest)
+                    self._merge(folder, manifest)
+        except KernelIndexError as error:
+            skip = source.found and isinstance(error, NotACorpusError)
+            (self.report.skipped if skip else self.report.errors).append(str(error))
+        except OSError as error:
+            self.report.errors.append(f"{source.location}: {first_line(error)}")
+
+    def _unchanged(self, manifest: Manifest) -> Totals | None:
+        if self.db.exists() and not self.force:
+            with suppress(IndexBusyError), reading(self.db, wait=0) as con:
+                return unchanged(con, manifest)
+        return None
+
+    def _extract(self, source: Source, folder: Path, manifest: Manifest) -> None:
+        earlier = _load(folder / _STARTED)
+        if earlier is None or (earlier.sha256, earlier.indexer) != (manifest.sha256, manifest.indexer):
+            clear(folder)
+        _save(folder / _STARTED, manifest)
+        done, total = 0, source.size()
+
+        def missing() -> Iterator[tuple[Batch, Path]]:
+            nonlocal done
+            for batch in _batches(source.entries()):
+                path = folder / f"{batch[0].position:012}.parquet"
+                if path.exists():
+                    done += len(batch)
+                else:
+                    yield batch, path
+
+        self.progress(manifest.name, done, total)
+        try:
+            for count in self.pool.run(missing()):
+                done += count
+                self.progress(manifest.name, done, total)
+        except KernelIndexError:
+            clear(folder)
+            raise
+        self.progress(manifest.name, done, done)
+        _save(folder / _READY, manifest)
+
+    def _merge(self, folder: Path, manifest: Manifest) -> None:
+        try:
+            with writing(self.db, self.wait) as con:
+                totals = merge(con, folder, manifest, {totals.source for totals in self.report.sources})
+                rejected = con.execute(
+                    "SELECT source || ': ' || reason FROM problems WHERE source = ? AND entry_id IS NULL "
+                    "ORDER BY position LIMIT 1",
+                    [totals.source],
+                ).fetchall()
+        except KernelIndexError as error:
+            self.wait = 0  # once is enough
+            self.report.errors.append(f"{error}; the work on {manifest.name} is saved, and the next `index` merges it")
+            return
+        clear(folder)
+        self.report.sources.append(totals)
+        self.report.warnings += [message for (message,) in rejected]
+
+
+def _batches(entries: Iterable[Entry | Rejected]) -> Iterator[Batch]:
+    batch: list[Entry | Rejected] = []
+    size = 0
+    for entry in entries:
+        batch.append(entry)
+        if isinstance(entry, Entry):
+            size += sum(len(text or "") for text in (entry.python_code, entry.triton_code, entry.original_triton_code))
+        if len(batch) >= _BATCH_ROWS or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _load(path: Path) -> Manifest | None:
+    try:
+        return Manifest(**json.loads(path.read_text()))
+    except (FileNotFoundError, ValueError, TypeError):  # absent, or written by another release
+        return None
+
+
+def _save(path: Path, manifest: Manifest) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(manifest._asdict()))

@@ -1,0 +1,100 @@
+"""Turns a row, however its file spelled and typed it, into an Entry."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Any
+
+from ..records import Entry, Problem
+from ..syntax.lines import normalise
+
+CODE_COLUMNS = frozenset({"python_code", "triton_code", "original_triton_code"})
+_SYNONYMS = {"license": "licenses", "licence": "licenses", "licences": "licenses", "pytorch_code": "python_code"}
+_BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
+_WHOLE_NUMBER = re.compile(r"([-+]?\d{1,18})(?:\.0{1,2})?")
+
+
+@lru_cache(maxsize=1_000)
+def column_name(written: str) -> str:
+    name = re.sub(r"[\s-]+", "_", written.strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
+def storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, which UTF-8 cannot. It is kept as its escape."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _code(value: object) -> str | None:
+    if not isinstance(value, str | bytes):
+        raise ValueError("text")
+    text = value.decode() if isinstance(value, bytes) else storable(value)
+    return text if text.strip() else None
+
+
+def _label(value: object) -> str | None:
+    return (_code(str(value) if isinstance(value, int | float) else value) or "").strip() or None
+
+
+def _integer(value: object) -> int:
+    if match := _WHOLE_NUMBER.fullmatch(str(value).strip()):
+        return int(match[1])
+    raise ValueError("a whole number")
+
+
+def _boolean(value: object) -> bool:
+    if (word := str(value).strip().lower()) in _BOOLEANS:
+        return _BOOLEANS[word]
+    raise ValueError("true or false")
+
+
+def _licenses(value: object) -> tuple[str, ...]:
+    """A list, or one as JSON, Python, NumPy, DuckDB or a person writes it into a cell."""
+    if isinstance(value, str):
+        items = re.findall(r"""'([^']*)'|"([^"]*)"|([^,;|'"]+)""", value.strip().removeprefix("[").removesuffix("]"))
+        value = ["".join(item) for item in items]
+    if not isinstance(value, list):
+        raise ValueError("a list of licences")
+    return tuple(filter(None, (_label(item) for item in value if item is not None)))
+
+
+_COLUMNS: dict[str, Callable[[object], object]] = {
+    **dict.fromkeys(CODE_COLUMNS, _code),
+    **dict.fromkeys(("entry_point", "module_name", "repo_name", "repo_link", "sha"), _label),
+    "uuid": _integer,
+    "stars": _integer,
+    "synthetic": _boolean,
+    "licenses": _licenses,
+}
+
+
+def to_entry(position: int, row: Mapping[str, object]) -> Entry:
+    fields: dict[str, Any] = {}
+    extra = {}
+    problems = []
+    for written, value in row.items():
+        name = column_name(written)
+        if name not in _COLUMNS or name in fields:
+            extra[written] = value
+        elif value is not None and value == value and value != "":  # pandas writes NaN for a missing value
+            try:
+                fields[name] = _COLUMNS[name](value)
+            except ValueError as error:
+                if name == "uuid":
+                    fields["row_key"] = storable(str(value)).strip()
+                    continue
+                extra[written] = value
+                expected = "UTF-8 text" if isinstance(error, UnicodeError) else error
+                problems.append(Problem(name, "value", f"it is not {expected}; the value is kept in `extra`"))
+    if not any(fields.get(name) for name in CODE_COLUMNS):
+        problems.append(Problem(None, "incomplete", "the row holds no code"))
+    kept = storable(json.dumps(extra, default=str, ensure_ascii=False)) if extra else None
+    return Entry(position, extra=kept, problems=tuple(problems), **fields)
+
+
+def code_hash(entry: Entry) -> str:
+    """Identifies the code that a verdict is about."""
+    parts = (entry.entry_point, entry.python_code, entry.triton_code or entry.original_triton_code)
+    return hashlib.sha256(json.dumps([normalise(part or "") for part in parts]).encode()).hexdigest()[:32]

@@ -1,0 +1,110 @@
+"""Opens the index. DuckDB lets one process write or several read, so everyone here holds it briefly and can wait."""
+
+import logging
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from ..errors import KernelIndexError, first_line
+from . import schema
+
+DEFAULT_WAIT = 60.0
+log = logging.getLogger(__name__)
+_HOLDER = re.compile(r"Conflicting lock is held in (.*?\(PID \d+\))")
+_STORAGE = "v1.4.0"  # so that an older DuckDB shell opens the file too
+_WRITE_MEMORY = "700MB"  # DuckDB spills to disk beyond this
+
+
+class IndexBusyError(KernelIndexError):
+    """Another connection holds the index."""
+
+
+@contextmanager
+def reading(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
+    if not db.exists():
+        raise KernelIndexError(f"there is no index at {db}: make one with `kernelindex index SOURCE`")
+    with _connect(db, True, wait) as con:
+        _check_format(con, db)
+        yield con
+
+
+@contextmanager
+def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
+    """One transaction on the index, which is created if need be."""
+    try:
+        if not db.exists():
+            _create(db)
+        with reading(db, wait):  # a file that we cannot use must not even be opened for writing
+            pass
+        with _connect(db, False, wait) as con:
+            _check_format(con, db)
+            con.execute(f"SET memory_limit = '{_WRITE_MEMORY}'; BEGIN")
+            yield con
+            con.commit()
+    except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:
+        raise KernelIndexError(f"could not write {db}: {first_line(error)}") from error
+
+
+def _create(db: Path) -> None:
+    """Make the file whole under another name, so that a killed run or a second creator leaves no half of one."""
+    log_file = db.with_name(f"{db.name}.wal")
+    if log_file.exists() and not db.exists():
+        raise KernelIndexError(f"{log_file} belongs to an index that is gone: close what has it open, and remove it")
+    db.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=db.parent, prefix=f".{db.name}.") as folder:
+        fresh = Path(folder) / "fresh.duckdb"
+        with duckdb.connect(fresh, config={"storage_compatibility_version": _STORAGE}) as con:
+            con.begin()
+            schema.create(con)
+            con.commit()
+        with suppress(FileExistsError):
+            os.link(fresh, db)
+
+
+def _connect(db: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnection:
+    deadline, told = time.monotonic() + wait, False
+    while True:
+        try:
+            con = duckdb.connect(db.resolve(), read_only=read_only)
+            con.execute("SET enable_progress_bar = false")
+            return con
+        except duckdb.Error as error:
+            holder = _holder(error)
+            if "in-memory database" in str(error):  # how DuckDB takes a CSV, JSON or Parquet file
+                raise KernelIndexError(f"{db} is a data file, not an index: give it to `index` as a source") from error
+            if holder is None:
+                raise KernelIndexError(f"{db} does not open: {first_line(error)}") from error
+            if time.monotonic() >= deadline:
+                raise IndexBusyError(f"{db} is held by {holder}") from error
+            if not told and time.monotonic() > deadline - wait + 1:
+                log.warning("Waiting up to %g s for %s, which holds %s", wait, holder, db)
+                told = True
+        time.sleep(0.05)
+
+
+def _holder(error: duckdb.Error) -> str | None:
+    message = str(error)
+    if "different configuration" in message or "file handle conflict" in message:
+        return f"another connection in this process (PID {os.getpid()})"
+    if "Could not set lock" in message:
+        return match[1] if (match := _HOLDER.search(message)) else "another process"
+    return None
+
+
+def _check_format(con: duckdb.DuckDBPyConnection, db: Path) -> None:
+    try:
+        [(version,)] = con.execute("SELECT value::INTEGER FROM meta WHERE key = 'format_version'").fetchall()
+    except (duckdb.ProgrammingError, duckdb.DataError, ValueError) as error:
+        raise KernelIndexError(f"{db} is a DuckDB file, but not a kernelindex index") from error
+    except duckdb.Error as error:
+        raise KernelIndexError(f"{db} is damaged: {first_line(error)}") from error
+    if version > schema.FORMAT_VERSION:
+        raise KernelIndexError(
+            f"{db} has format version {version}, newer than this release's {schema.FORMAT_VERSION}: upgrade kernelindex"
+        )

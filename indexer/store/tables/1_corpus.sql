@@ -1,0 +1,107 @@
+-- Facts about the index file itself.
+CREATE TABLE meta (
+    key VARCHAR, -- `format_version`, or `torch_version` for the torch that the op catalog was generated from.
+    value VARCHAR, -- The value, as text.
+);
+
+-- One row per indexed file or dataset.
+CREATE TABLE sources (
+    source VARCHAR, -- Its readable name, by default the file's or the dataset's.
+    location VARCHAR, -- The absolute path or `hf://` address that it was read from.
+    revision VARCHAR, -- The commit of a Hub dataset.
+    sha256 VARCHAR, -- Of the file. For several files, of their hexadecimal digests joined in order.
+    license VARCHAR, -- The licence that the source declares for itself, apart from its rows' licences.
+    license_link VARCHAR, -- Where the source says that licence is.
+    n_read BIGINT, -- Rows read: `n_indexed` + `n_problems`.
+    n_indexed BIGINT, -- Rows that were read whole.
+    n_problems BIGINT, -- Rows that are named in `problems`.
+    indexer VARCHAR, -- A digest of the code that read it. When that changes, `index` reads the source again.
+    indexed_at TIMESTAMP, -- When, in UTC.
+);
+
+-- One row per corpus row. A count that could not be read is NULL.
+CREATE TABLE entries (
+    entry_id VARCHAR, -- `SOURCE:KEY`. The key is the row's `uuid`, else a hash of its code; a repeat adds `~2`, `~3`.
+    source VARCHAR, -- Its source in `sources`.
+    position BIGINT, -- Its place in the source, from 0.
+    uuid BIGINT, -- The row's own number. In KernelBook it is not the position.
+    row_key VARCHAR, -- The row's `uuid` where that is not an integer.
+    entry_point VARCHAR, -- The module's class. If the row names none: `Model`, else the last module in the code.
+    module_name VARCHAR, -- As the row gives it.
+    synthetic BOOLEAN, -- As the row gives it.
+    repo_name VARCHAR, -- The repository that the module came from.
+    repo_link VARCHAR, -- A link to that repository.
+    sha VARCHAR, -- The commit.
+    licenses VARCHAR[], -- The licences of the whole repository, as given. Empty if there are none.
+    stars BIGINT, -- The repository's stars.
+    n_kernels BIGINT, -- Triton kernels, without their device functions.
+    n_launches BIGINT, -- Kernel launches.
+    n_library_calls BIGINT, -- Calls that leave Triton. 0 means pure Triton. NULL for code that is not Inductor's.
+    n_buffers BIGINT, -- Buffers that `call()` allocates.
+    allocated_bytes BIGINT, -- Their total size. Results that library calls allocate are not included.
+    binding_at_risk BOOLEAN, -- Two slots of `call()` have one shape, so the `New` wrapper may have swapped them.
+    wrapper_outputs BIGINT[], -- Which results of `call()` the wrapper returns.
+    python_chars BIGINT, -- The length of `python_code`.
+    triton_chars BIGINT, -- The length of `triton_code`, or of `original_triton_code` where that stands alone.
+    code_hash VARCHAR, -- Of the entry point, the PyTorch code and the Triton code.
+    extra JSON, -- Every other column of the row: `extra ->> 'level'`.
+);
+
+-- One row per entry: its code, exactly as the source has it.
+CREATE TABLE texts (
+    entry_id VARCHAR, -- The entry.
+    python_code VARCHAR USING COMPRESSION zstd, -- The PyTorch module.
+    triton_code VARCHAR USING COMPRESSION zstd, -- The Triton program.
+    original_triton_code VARCHAR USING COMPRESSION zstd, -- Inductor's raw output.
+);
+
+-- One row per thing that could not be read.
+CREATE TABLE problems (
+    source VARCHAR, -- The source.
+    position BIGINT, -- The row's place in it.
+    entry_id VARCHAR, -- The entry, which keeps all that could be read. NULL if the row was not even a record.
+    field VARCHAR, -- The column at fault.
+    kind VARCHAR, -- `syntax`, `incomplete`, `limit`, `value`, `record` or `crash`.
+    reason VARCHAR, -- What is wrong, in a line.
+    raw VARCHAR, -- The text of a row that was not a record.
+);
+
+-- One row per entry and licence.
+CREATE VIEW entry_licenses AS SELECT
+    entry_id, -- The entry.
+    unnest(list_distinct(licenses)) AS license, -- One licence of its repository, as given.
+FROM entries;
+
+-- One row per repository and commit.
+CREATE VIEW commits AS SELECT
+    repo_name, -- The repository.
+    sha, -- The commit.
+    min(repo_link) AS repo_link, -- A link to it.
+    count(*) AS n_entries, -- Entries that came from it.
+FROM entries WHERE repo_name IS NOT NULL GROUP BY ALL;
+
+-- One row per repository.
+CREATE VIEW repositories AS SELECT
+    repo_name, -- The repository.
+    max(stars) AS stars, -- The most stars that any of its rows gives.
+    list_sort(list_distinct(flatten(list(licenses)))) AS licenses, -- Every licence that its rows give.
+    count(*) AS n_entries, -- Entries that came from it.
+FROM entries WHERE repo_name IS NOT NULL GROUP BY ALL;
+
+-- One row per op in the catalog, which is generated from torch's registry.
+CREATE TABLE ops (
+    op VARCHAR, -- Its one plain name. Outside ATen and prims it keeps its namespace: `quantized::add`.
+    namespace VARCHAR, -- Where torch registers it. `torch` for an op that exists only in Python.
+    category VARCHAR, -- Its family, such as `activation`, `matmul`, `normalization` or `view`.
+    schemas VARCHAR[], -- The signature of each overload, in-place forms included.
+    overloads VARCHAR[], -- Their names.
+    tags VARCHAR[], -- torch's tags, such as `core` and `pointwise`, and our `random` and `view`.
+    alias_of VARCHAR, -- The op that it is another name for: `clamp` for `clip`.
+    lowers_to VARCHAR[], -- The names that the compiler may use for it: `convolution` for `conv2d`.
+);
+
+-- One row per op and name that the compiler may use for it, its own included.
+CREATE VIEW op_links AS SELECT
+    op, -- As in `module_ops`.
+    unnest(list_append(lowers_to, op)) AS aten_op, -- As in `kernel_ops` and `library_calls`.
+FROM ops;

@@ -1,0 +1,121 @@
+-- One row per Triton kernel in an entry. Its counts include its device functions, once each.
+CREATE TABLE kernels (
+    entry_id VARCHAR, -- The entry.
+    name VARCHAR, -- The kernel.
+    category VARCHAR, -- `pointwise`, `reduction`, `persistent_reduction`, `split_scan`, `template`, `foreach` or `custom`.
+    line INTEGER, -- Where it is defined.
+    n_launches INTEGER, -- Places that launch it. NULL if the code was not read whole.
+    n_loads INTEGER, -- `tl.load` calls.
+    n_stores INTEGER, -- `tl.store` calls.
+    n_atomics INTEGER, -- `tl.atomic_*` calls.
+    n_reductions INTEGER, -- Calls that reduce an axis, such as `tl.sum` and `triton_helpers.max2`.
+    n_scans INTEGER, -- Calls that scan an axis.
+    n_loops INTEGER, -- Loops.
+    n_statements INTEGER, -- Statements.
+    n_fused_ops INTEGER, -- Its rows in `kernel_ops`.
+    n_computed_ops INTEGER, -- Those of them that it computes.
+    ops_from VARCHAR, -- Where its ops were read: Inductor's `comment`, or the kernel's `name`.
+    backward_only BOOLEAN, -- It names a backward op, and the forward pass uses nothing that it writes.
+    body_hash VARCHAR, -- Of its parameters and body, without its name, layout, comments and dead statements.
+    sizeless_hash VARCHAR, -- The same with every integer left out.
+);
+
+-- One row per ATen op that a kernel names.
+CREATE TABLE kernel_ops (
+    entry_id VARCHAR, -- The entry.
+    kernel_name VARCHAR, -- The kernel.
+    op VARCHAR, -- The op's name in `ops`.
+    computed_here BOOLEAN, -- False if a library call does the op's work, or the kernel only saves a value for it.
+    backward_only BOOLEAN, -- The op belongs to the backward pass, as `threshold_backward` does.
+);
+
+-- One row per parameter of a kernel.
+CREATE TABLE kernel_args (
+    entry_id VARCHAR, -- The entry.
+    kernel_name VARCHAR, -- The kernel.
+    ordinal INTEGER, -- Its place, from 0.
+    name VARCHAR, -- The parameter.
+    role VARCHAR, -- `in`, `out`, `in_out`, `size`, `constexpr` or `other`.
+    dtype VARCHAR, -- From Inductor's signature, else from the buffer that is passed.
+);
+
+-- One row per kernel and function that it calls.
+CREATE TABLE kernel_calls (
+    entry_id VARCHAR, -- The entry.
+    kernel_name VARCHAR, -- The kernel.
+    kind VARCHAR, -- `tl`, `libdevice`, or `helper` for Inductor's helpers and device functions.
+    name VARCHAR, -- Such as `tl.load`, `tl_math.exp`, `libdevice.tanh` or `triton_helpers.maximum`.
+    n_calls INTEGER, -- Places that call it.
+);
+
+-- One row per step of the host code, in order: the launches and library calls, with the data between them.
+CREATE TABLE steps (
+    entry_id VARCHAR, -- The entry.
+    step INTEGER, -- Its place in the sequence, from 0.
+    kind VARCHAR, -- `launch`, `extern`, `aten`, `copy`, or `cpp` for a C++ kernel.
+    name VARCHAR, -- The kernel or op.
+    line INTEGER, -- Its line.
+    reads VARCHAR[], -- The slots and buffers that it reads, by the names they were made under.
+    writes VARCHAR[], -- Those that it writes.
+    depends_on INTEGER[], -- The steps whose results it reads.
+);
+
+-- One row per kernel launch. A size that the code does not state is NULL.
+CREATE TABLE launches (
+    entry_id VARCHAR, -- The entry.
+    step INTEGER, -- Its row in `steps`.
+    kernel_name VARCHAR, -- The kernel.
+    grid VARCHAR, -- The grid, as written.
+    xnumel BIGINT, -- Elements along x.
+    ynumel BIGINT, -- Elements along y.
+    rnumel BIGINT, -- Elements along the reduced axis.
+    xblock BIGINT, -- The block size along x.
+    yblock BIGINT, -- The block size along y.
+    rblock BIGINT, -- The block size along the reduced axis.
+    num_warps BIGINT, -- Warps in a block.
+    num_stages BIGINT, -- Pipeline stages.
+);
+
+-- One row per call that leaves Triton.
+CREATE TABLE library_calls (
+    entry_id VARCHAR, -- The entry.
+    step INTEGER, -- Its row in `steps`.
+    kind VARCHAR, -- `extern` for `extern_kernels`, `aten` for a fallback to one of torch's own ops.
+    op VARCHAR, -- The op's name in `ops`.
+    spelling VARCHAR, -- The call as written.
+);
+
+-- One row per buffer that `call()` allocates.
+CREATE TABLE buffers (
+    entry_id VARCHAR, -- The entry.
+    name VARCHAR, -- Its variable.
+    shape BIGINT[], -- Its shape.
+    dtype VARCHAR, -- Its dtype.
+    n_bytes BIGINT, -- Its size, padding included.
+);
+
+-- One row per argument of `call()`, with what the `New` wrapper passes for it.
+CREATE TABLE slots (
+    entry_id VARCHAR, -- The entry.
+    ordinal INTEGER, -- Its place, from 0.
+    slot VARCHAR, -- Its name, such as `primals_1`.
+    shape BIGINT[], -- The shape that `call()` asserts.
+    bound_to VARCHAR, -- What the wrapper passes: `self.fc.weight`, `input_0`.
+    shares_shape BOOLEAN, -- Another slot has the same shape, so this binding is a guess.
+);
+
+-- One row per entry and op that `forward` reaches: what the compiler made of it. Several can hold at once.
+CREATE VIEW lowerings AS SELECT
+    entry_id, -- The entry. Only those whose Inductor code was read whole are here.
+    op, -- As in `module_ops`.
+    coalesce(bool_or(way = 'triton'), false) AS in_triton, -- A kernel computes it.
+    coalesce(bool_or(way = 'extern'), false) AS in_library, -- An `extern_kernels` call does.
+    coalesce(bool_or(way = 'aten'), false) AS in_fallback, -- An ATen fallback does.
+FROM (SELECT DISTINCT entry_id, op FROM module_ops WHERE in_forward)
+SEMI JOIN (FROM entries WHERE n_library_calls IS NOT NULL) USING (entry_id)
+LEFT JOIN op_links USING (op)
+LEFT JOIN (
+    SELECT entry_id, op AS aten_op, 'triton' AS way FROM kernel_ops WHERE computed_here
+    UNION SELECT entry_id, op, kind FROM library_calls
+) USING (entry_id, aten_op)
+GROUP BY ALL;

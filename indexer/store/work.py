@@ -1,0 +1,69 @@
+"""Folders beside the index where a long job saves its finished work until it is merged."""
+
+import fcntl
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+log = logging.getLogger(__name__)
+
+
+def work_folder(db: Path) -> Path:
+    return db.resolve().with_name(f"{db.resolve().name}.work")
+
+
+@contextmanager
+def claim(folder: Path, block: bool = True) -> Iterator[bool]:
+    """Hold a job's folder against other processes. Gives False if one has it and `block` is off.
+
+    A folder that is left empty is removed.
+    """
+    descriptor = _lock(folder, block)
+    if descriptor is None:
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+            folder.parent.rmdir()
+        os.close(descriptor)
+
+
+def _lock(folder: Path, block: bool) -> int | None:
+    while True:
+        with suppress(FileNotFoundError):  # the last holder removed it
+            folder.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if not block:
+                    os.close(descriptor)
+                    return None
+                log.warning("Waiting for another kernelindex that is doing the same work")
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            if os.fstat(descriptor).st_nlink:
+                return descriptor
+            os.close(descriptor)
+
+
+def clear(folder: Path) -> None:
+    """Empty a claimed folder. Its JSON files, which say what the rest is, go first."""
+    for path in sorted(folder.iterdir(), key=lambda path: path.suffix != ".json"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary name to write under. The file appears at `path` whole or not at all."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,6 @@
+-- Wrappers that may swap their arguments
+-- Rows where two slots of `call()` have one shape, with what the wrapper passes for them.
+SELECT entry_id, entry_point, shape, list(bound_to ORDER BY ordinal) AS could_be_swapped
+FROM entries JOIN slots USING (entry_id)
+WHERE binding_at_risk AND shares_shape
+GROUP BY entry_id, entry_point, shape ORDER BY min(source), min(position), shape;

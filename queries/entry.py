@@ -1,0 +1,70 @@
+"""Everything that the index knows about one entry."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+
+from ..indexer.errors import KernelIndexError
+from ..indexer.store import DEFAULT_WAIT, reading
+from .result import Result
+from .running import execute
+
+_SUMMARY = "SELECT * EXCLUDE (code_hash, python_chars, triton_chars) FROM entries WHERE entry_id = $id"
+_SECTIONS = {
+    "problems": "SELECT field, reason FROM problems WHERE entry_id = $id ORDER BY ALL",
+    "inputs": "SELECT ordinal, factory, shape, dtype FROM module_inputs WHERE entry_id = $id ORDER BY ordinal",
+    "ops_in_forward": """
+        SELECT op, list_sort(list_distinct(list(line))) AS lines, bool_and(conditional) AS conditional
+        FROM module_ops WHERE entry_id = $id AND in_forward GROUP BY op ORDER BY min(line), op""",
+    "kernels": """
+        SELECT name, category, n_launches, n_loads, n_stores,
+            list(op ORDER BY op) FILTER (computed_here) AS computes,
+            list(op ORDER BY op) FILTER (NOT computed_here) AS only_names
+        FROM kernels k LEFT JOIN kernel_ops o ON o.entry_id = k.entry_id AND kernel_name = name
+        WHERE k.entry_id = $id GROUP BY ALL ORDER BY min(line)""",
+    "sequence": "SELECT step, kind, name, reads, writes FROM steps WHERE entry_id = $id ORDER BY step",
+    "binding": "SELECT slot, shape, bound_to, shares_shape FROM slots WHERE entry_id = $id ORDER BY ordinal",
+}
+
+
+class EntryView(NamedTuple):
+    summary: Result
+    sections: dict[str, Result]
+    texts: Result
+
+    def as_row(self) -> Result:
+        """One row, with each section as a list of objects."""
+        table = self.summary.table
+        for name, section in self.sections.items():
+            kind = pa.list_(pa.struct(list(section.table.schema)))
+            table = table.append_column(name, pa.array([section.dicts()], kind))
+        for name in self.texts.columns:
+            table = table.append_column(name, self.texts.table[name])
+        return Result(table)
+
+
+def find_entry(con: duckdb.DuckDBPyConnection, wanted: str) -> str:
+    """The entry_id for an entry_id, or for a uuid or entry point that only one entry has."""
+    found = con.execute(
+        "SELECT entry_id FROM entries WHERE $1 IN (entry_id, uuid::VARCHAR, row_key, entry_point) "
+        "ORDER BY entry_id != $1, source, position",
+        [wanted],
+    ).fetchall()
+    ids = [str(entry_id) for (entry_id,) in found]
+    if not ids:
+        raise KernelIndexError(f"no entry has the id, uuid or entry point '{wanted}'")
+    if len(ids) > 1 and ids[0] != wanted:
+        raise KernelIndexError(f"'{wanted}' fits {len(ids)} entries; give one id, such as {', '.join(ids[:5])}")
+    return ids[0]
+
+
+def load_entry(db: str | Path, wanted: str, wait: float = DEFAULT_WAIT) -> EntryView:
+    with reading(Path(db), wait) as con:
+        given = {"id": find_entry(con, wanted)}
+        return EntryView(
+            execute(con, _SUMMARY, given),
+            {name: execute(con, sql, given) for name, sql in _SECTIONS.items()},
+            execute(con, "SELECT * EXCLUDE (entry_id) FROM texts WHERE entry_id = $id", given),
+        )

@@ -1,0 +1,6 @@
+-- The mix of kernel kinds
+-- Kernels in each of Inductor's categories.
+SELECT category, count(*) AS kernels, round(100 * count(*) / sum(count(*)) OVER (), 1) AS percent,
+    round(avg(n_fused_ops), 1) AS mean_ops, round(avg(n_loads), 1) AS mean_loads
+FROM kernels
+GROUP BY category ORDER BY kernels DESC, category;

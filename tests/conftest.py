@@ -1,0 +1,62 @@
+"""Fixtures that all tests share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from kernelindex.cli.demo import SAMPLE
+from kernelindex.indexer.indexing import index
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Other people's code and its truth files, which are kept beside the checkout."""
+    folder = Path(os.environ.get("KERNELINDEX_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"the third-party test data is not at {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_rows():
+    """The bundled sample, by entry point."""
+    return {row["entry_point"]: row for row in pq.read_table(SAMPLE).to_pylist()}
+
+
+@pytest.fixture(scope="session")
+def sample_db(tmp_path_factory):
+    """An index of the sample, under the source name `sample`. Copy it before writing to it."""
+    db = tmp_path_factory.mktemp("sample") / "sample.duckdb"
+    assert not index([SAMPLE], db, name="sample", workers=1).errors
+    return db
+
+
+@pytest.fixture(scope="session")
+def make_index(tmp_path_factory):
+    """Index rows given as dictionaries, under the source name `rows`."""
+
+    def make(rows):
+        folder = tmp_path_factory.mktemp("rows")
+        (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        assert not index([folder / "rows.jsonl"], folder / "rows.duckdb", name="rows", workers=1).errors
+        return folder / "rows.duckdb"
+
+    return make
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real program in a temporary folder."""
+
+    def run(*args, env=None):
+        command = [sys.executable, "-m", "kernelindex.cli", *map(str, args)]
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | (env or {}), capture_output=True, text=True)
+
+    return run
