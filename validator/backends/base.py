@@ -1,0 +1,58 @@
+"""What the judge needs of a back end."""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+
+from ..records import CompiledKernel, Settings, Verdict
+
+
+def execute(code: str) -> ModuleType:
+    """Import corpus code. It is written to the working folder first, because Triton reads a kernel's source file."""
+    name = f"corpus_{hashlib.sha256(code.encode()).hexdigest()[:16]}"
+    path = Path(f"{name}.py").absolute()
+    path.write_text(code, encoding="utf-8")
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(path)
+    exec(compile(code, str(path), "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def forget_modules() -> None:
+    """Drop what `execute` has imported, and its files."""
+    for name in [name for name in sys.modules if name.startswith("corpus_")]:
+        Path(sys.modules.pop(name).__file__ or name).unlink(missing_ok=True)
+
+
+class Backend:
+    device = "cpu"  # where the tensors of both sides live
+    computes = True  # if not, launches only build the kernel, and outputs mean nothing
+
+    @classmethod
+    def preload(cls) -> None:
+        """Set Triton's mode and pay for imports. It runs once, before workers are forked, and must not start CUDA."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.launches = 0  # goes up with each Triton launch
+        self.compiled: list[CompiledKernel] = []  # the judge empties it before each row
+
+    def load(self, code: str) -> ModuleType:
+        """Import ported Triton code, adapted so that it runs here. The judge then poisons its `empty_strided_*`."""
+        return execute(code)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Surrounds each call of the Triton side. Its faults have been raised by the time this ends."""
+        yield
+
+    def explain(self, error: BaseException) -> Verdict | None:
+        """A verdict for an error that says more about this back end than about the row, such as `unsupported`."""
+        return None
+
+    def healthy(self) -> bool:
+        """Whether the device still works."""
+        return True

@@ -1,0 +1,115 @@
+"""What the validator's parts exchange. Nothing here needs torch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Status = Literal[
+    "pass",
+    "wrapper_fault",
+    "mismatch",
+    "inconclusive",
+    "runs",
+    "compiles",
+    "compile_error",
+    "runtime_error",
+    "timeout",
+    "crash",
+    "reference_error",
+    "unsupported",
+]
+# Whose code is running, so that a worker that dies or hangs is blamed on the right side. During `repair`, the
+# wrapper is already known to fail, and other bindings are being tried.
+Stage = Literal["reference", "triton", "repair"]
+OnStage = Callable[[Stage], None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that can change a verdict, apart from the code and the environment."""
+
+    backend: str = "auto"  # `gpu`, `interpreter` or `compile` once it is resolved
+    trials: int = 3
+    seed: int = 0
+    timeout: float = 120.0
+    tf32: bool = False
+    arch: str = "sm_90"  # what the `compile` back end builds for
+    time: bool = False  # time the rows that pass against eager
+
+
+class Task(NamedTuple):
+    code_hash: str
+    entry_point: str | None
+    python_code: str | None
+    triton_code: str | None
+
+
+class TrialResult(NamedTuple):
+    """One comparison with eager."""
+
+    phase: str  # `published`, or `repaired` for the check of a repair
+    trial: int
+    seed: int
+    inputs: str  # `own` or `signed`
+    parameters: str  # `signed`, `positive` or `own`
+    matched: bool
+    informative: bool
+    max_abs_error: float | None
+    max_rel_error: float | None  # the same, as a share of the output's largest value
+    float64: bool  # float64 was asked for an opinion
+
+
+class CompiledKernel(NamedTuple):
+    """What the compiler reports about one build of a kernel."""
+
+    kernel_name: str
+    num_warps: int
+    registers: int | None
+    spill_bytes: int | None
+    shared_bytes: int
+    ptx_lines: int
+    binary_bytes: int
+
+
+class Timing(NamedTuple):
+    eager_us: float
+    triton_us: float
+    launch_bound: bool  # the tensors are so small that this measures launch overhead
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    cause: str = ""  # a short name that failures of one kind share, such as `binding` or `missing_package`
+    detail: str = ""
+    repaired_code: str | None = None  # the whole Triton file, ported and with its wrapper rewritten, once verified
+    imports_as_published: bool | None = None
+    rewrites: tuple[str, ...] = ()
+    trials: tuple[TrialResult, ...] = ()
+    compiled: tuple[CompiledKernel, ...] = ()
+    timing: Timing | None = None
+    spoiled: bool = False  # the worker's device or state can no longer be trusted, as after a CUDA fault
+
+
+class Environment(NamedTuple):
+    python: str
+    torch: str
+    triton: str
+    cuda: str | None
+    driver: str | None
+    gpu: str | None
+
+
+class Ported(NamedTuple):
+    """Code that imports on the installed torch, and the names of the rewrites that it took."""
+
+    code: str
+    rewrites: tuple[str, ...]
+
+
+class StopJudging(Exception):
+    """Ends a row's validation with this verdict."""
+
+    def __init__(self, status: Status, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.verdict = Verdict(status, cause, detail)
