@@ -1,0 +1,71 @@
+"""What is installed, judged from the files alone: importing a package that a corpus names would run it."""
+
+import re
+import sys
+from functools import lru_cache
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+# Parts of torch that fail to import without another package.
+_NEEDS = {"torch.utils.tensorboard": "tensorboard"}
+# With one of these, a module may have names that its own text does not show.
+_OPEN_ENDED = re.compile(r"import \*|def __getattr__|globals\(\)|sys\.modules")
+
+
+def present_part(module: str) -> str:
+    """The longest start of a dotted name that can be imported: `a.b` of `a.b.gone`, and nothing of `absent.b`."""
+    parts = module.split(".")
+    for depth in range(len(parts)):
+        spec = _spec(".".join(parts[: depth + 1]))
+        if spec is None:
+            return ".".join(parts[:depth])
+        if spec.submodule_search_locations is None:
+            break  # a plain module makes its submodules as it runs, as `os` does `os.path`
+    return module
+
+
+@lru_cache(maxsize=4096)
+def lacks(module: str, name: str) -> bool:
+    """Whether `from module import name` is certain to fail, for a module of torch that is present."""
+    if module.partition(".")[0] != "torch" or name == "*" or _spec(f"{module}.{name}"):
+        return False
+    text = _text(module)
+    return f"{module}.{name}" in _NEEDS or (text is not None and not _shows(text, name))
+
+
+def mentions(module: str, name: str) -> bool:
+    """Whether `from module import *` may bring this name."""
+    text = _text(module)
+    return text is None or _spec(f"{module}.{name}") is not None or _shows(text, name)
+
+
+def _shows(text: str, name: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(name)}\b", text) or _OPEN_ENDED.search(text))
+
+
+@lru_cache(maxsize=256)
+def _text(module: str) -> str | None:
+    spec = _spec(module)
+    if spec is None or not (spec.origin or "").endswith(".py"):
+        return None
+    return Path(spec.origin or "").read_text(encoding="utf-8", errors="replace")
+
+
+@lru_cache(maxsize=4096)
+def _spec(module: str) -> ModuleSpec | None:
+    if module in _NEEDS and _spec(_NEEDS[module]) is None:
+        return None
+    parent, _, last = module.rpartition(".")
+    if not parent:
+        if module in sys.modules and not getattr(sys.modules[module], "__spec__", None):
+            return ModuleSpec(module, None)
+        return find_spec(module) if module else None
+    above = _spec(parent)
+    if above is None or above.submodule_search_locations is None:
+        return None
+    # Under its full name, a folder with no `__init__.py` would look for its parent among the imported modules.
+    spec = PathFinder.find_spec(last, list(above.submodule_search_locations))
+    if spec and spec.origin is None:
+        spec.submodule_search_locations = [str(Path(folder, last)) for folder in above.submodule_search_locations]
+    return spec

@@ -1,0 +1,71 @@
+"""Applies the rewrites to a file's top-level imports, and leaves every other line as it is."""
+
+import re
+from collections.abc import Callable
+from itertools import groupby
+
+import libcst as cst
+
+from ...indexer.syntax import Statement, parse
+from ...indexer.syntax.imports import Imported, imported
+from ...indexer.syntax.lines import Line
+from ..records import Ported
+from .grid import grid
+from .paritybench_helpers import paritybench_helpers
+from .split_scan_grid import split_scan_grid
+from .unused_import import unused_import
+from .usage import Usage
+
+# A rewrite gives the code that takes one imported name's place, or None to leave it. The first to answer wins.
+Rewrite = Callable[[Imported, Usage], str | None]
+REWRITES: list[Rewrite] = [grid, split_scan_grid, paritybench_helpers, unused_import]
+
+_PHYSICAL_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+_PRINTER = cst.Module([])
+
+
+def port(code: str) -> Ported:
+    """The code as a file that needs neither torch 2.5 nor packages that it never uses."""
+    mark = "\ufeff" if code.startswith("\ufeff") else ""
+    source = parse(code)
+    lines = _PHYSICAL_LINE.findall(code, len(mark))
+    usage = Usage(source)
+    applied: set[Rewrite] = set()
+    for line, statements in groupby(source.body, key=lambda statement: statement.line):
+        parts = [(statement, *_rewritten(statement, usage)) for statement in statements] if line.indent == 0 else []
+        if rewrites := {rewrite for *_, used in parts for rewrite in used}:
+            _replace(lines, line, [text if used else _printed(statement) for statement, text, used in parts])
+            applied |= rewrites
+    return Ported(mark + "".join(lines), tuple(rewrite.__name__ for rewrite in REWRITES if rewrite in applied))
+
+
+def _rewritten(statement: Statement, usage: Usage) -> tuple[str, list[Rewrite]]:
+    """An import as one statement for each of its names, and the rewrites that had a say."""
+    texts, used = [], []
+    for item in imported(statement.node):
+        for rewrite in REWRITES:
+            if (text := rewrite(item, usage)) is not None:
+                used.append(rewrite)
+                break
+        texts.append(_import_text(item) if text is None else text)
+    return "\n".join(filter(None, texts)), used
+
+
+def _import_text(item: Imported) -> str:
+    text = f"from {item.module} import {item.name}" if item.name else f"import {item.module}"
+    return f"{text} as {item.alias}" if item.alias else text
+
+
+def _printed(statement: Statement) -> str:
+    return _PRINTER.code_for_node(statement.node.with_changes(semicolon=cst.MaybeSentinel.DEFAULT))
+
+
+def _replace(lines: list[str], line: Line, texts: list[str]) -> None:
+    """Put `texts` where a logical line stands, under its comments. All other lines keep their place in the list."""
+    first, count = line.number - 1, line.text.count("\n") + 1
+    old = lines[first : first + count]
+    newline = old[0][len(old[0].rstrip("\r\n")) :] or "\n"
+    code = [*line.text.split("\n"), ""]
+    tails = [whole.removeprefix(part).strip() for whole, part in zip(old, code, strict=False)]
+    new = [tail for tail in tails if tail.startswith("#")] + [text for text in texts if text]
+    lines[first : first + count] = ["".join(f"{text}\n" for text in new).replace("\n", newline)] + [""] * (count - 1)
