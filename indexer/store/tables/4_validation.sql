@@ -1,0 +1,85 @@
+-- One row per validation run, made here or imported.
+CREATE TABLE runs (
+    run_id VARCHAR, -- When it started, and a random ending.
+    started_at TIMESTAMP, -- In UTC.
+    finished_at TIMESTAMP, -- In UTC. NULL while it is under way, or if it was interrupted.
+    finished BOOLEAN, -- It judged every row that it set out to.
+    backend VARCHAR, -- `gpu`, `interpreter` or `compile`.
+    python VARCHAR, -- Python's version.
+    torch VARCHAR, -- torch's version.
+    triton VARCHAR, -- Triton's version.
+    cuda VARCHAR, -- The CUDA version that torch was built for.
+    driver VARCHAR, -- The GPU driver's version.
+    gpu VARCHAR, -- The GPU's name.
+    seed BIGINT, -- The seed that the trials' seeds follow from.
+    settings JSON, -- Every setting that can change a verdict: `settings ->> 'tf32'`.
+    selection VARCHAR, -- Its `--where` condition.
+    validator VARCHAR, -- A digest of the code that judged.
+    run_key VARCHAR, -- A digest of settings, environment and `validator`. Code judged under it is not judged again.
+);
+
+-- One row per run and code that it judged. Entries with the same code share a row.
+CREATE TABLE results (
+    run_id VARCHAR, -- The run.
+    code_hash VARCHAR, -- The code, as in `entries`.
+    judged_at TIMESTAMP, -- When, in UTC.
+    status VARCHAR, -- The verdict, such as `pass`, `wrapper_fault` or `mismatch`.
+    cause VARCHAR, -- A short name that failures of one kind share, such as `binding`. Empty if there is none.
+    detail VARCHAR, -- What happened, in words.
+    repaired BOOLEAN, -- A rewritten wrapper was found and verified on fresh seeds.
+    repaired_code VARCHAR USING COMPRESSION zstd, -- The whole Triton file, ported and with that wrapper.
+    imports_as_published BOOLEAN, -- The code imports without any rewrite. NULL if that was not tried.
+    rewrites VARCHAR[], -- The rewrites that it needed to import.
+    seconds DOUBLE, -- How long it took to judge.
+    eager_us DOUBLE, -- Microseconds for a call of the PyTorch module, if the run timed it.
+    triton_us DOUBLE, -- The same for the Triton program.
+    launch_bound BOOLEAN, -- The tensors are so small that those times measure launch overhead.
+);
+
+-- One row per comparison with eager PyTorch.
+CREATE TABLE trials (
+    run_id VARCHAR, -- The run.
+    code_hash VARCHAR, -- The code.
+    phase VARCHAR, -- `published`, or `repaired` for the check of a repair.
+    trial INTEGER, -- Its number in that phase.
+    seed BIGINT, -- The seed of both sides.
+    inputs VARCHAR, -- The row's `own` inputs, or `signed` ones.
+    parameters VARCHAR, -- Parameters redrawn as `signed` or `positive`, or the module's `own`.
+    matched BOOLEAN, -- The two sides agree.
+    informative BOOLEAN, -- The comparison could have failed.
+    max_abs_error DOUBLE, -- The largest difference.
+    max_rel_error DOUBLE, -- The same, as a share of the output's largest value.
+    float64 BOOLEAN, -- A near miss was put to a float64 reference.
+);
+
+-- One row per build of a kernel, with what the compiler reports.
+CREATE TABLE compiled_kernels (
+    run_id VARCHAR, -- The run.
+    code_hash VARCHAR, -- The code.
+    kernel_name VARCHAR, -- The kernel.
+    num_warps INTEGER, -- Warps in a block.
+    registers INTEGER, -- Registers for each thread.
+    spill_bytes BIGINT, -- Bytes that did not fit in registers.
+    shared_bytes BIGINT, -- Shared memory for each block.
+    ptx_lines BIGINT, -- The length of its PTX.
+    binary_bytes BIGINT, -- The size of its binary.
+);
+
+-- One row per entry whose present code has been judged, from the run that judged it last.
+CREATE VIEW verdicts AS SELECT
+    entry_id, -- The entry.
+    run_id, -- The run.
+    backend, -- Its back end.
+    status, -- The verdict, such as `pass`, `wrapper_fault` or `mismatch`.
+    detail, -- What happened, in words.
+    repaired, -- A rewritten wrapper was found and verified on fresh seeds. Never NULL.
+    cause, -- A short name that failures of one kind share. Empty if there is none.
+    repaired_code, -- The whole Triton file, ported and with that wrapper.
+    imports_as_published, -- The code imports without any rewrite. NULL if that was not tried.
+    rewrites, -- The rewrites that it needed to import.
+    code_hash, -- With `run_id`, the key of `results`, `trials` and `compiled_kernels`.
+    judged_at, -- When, in UTC.
+FROM entries
+JOIN (SELECT code_hash, arg_max(run_id, (judged_at, run_id)) AS run_id FROM results GROUP BY ALL) USING (code_hash)
+JOIN results USING (code_hash, run_id)
+JOIN runs USING (run_id);

@@ -1,0 +1,117 @@
+"""A run's verdicts, saved beside the index as they come, so that neither a kill nor a locked index loses one."""
+
+import json
+import logging
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from ...indexer.store.connection import DEFAULT_WAIT, IndexBusyError, reading, writing
+from ...indexer.store.work import claim, work_folder
+from ..records import Verdict
+from .lines import decode, encode
+from .records import Result, Run, now
+from .storage import load_runs, save
+
+log = logging.getLogger(__name__)
+_FILE = "journal.jsonl"
+_BRIEF_WAIT = 5.0  # long enough for another job's merge
+
+
+class Journal:
+    """Use it in a `with` block. What is not merged by its end waits for `merge_journals`."""
+
+    def __init__(self, db: Path, run: Run) -> None:
+        self.db, self.run = db, run
+        self._path = _folder(db, run.run_id) / _FILE
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._stack.enter_context(claim(self._path.parent))
+        with self._path.open("ab") as file:
+            file.truncate(self._path.read_bytes().rfind(b"\n") + 1)  # a kill may have cut the last line
+        self._append(self.run)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def add(self, code_hash: str, verdict: Verdict, seconds: float) -> None:
+        self._append(Result(self.run.run_id, code_hash, now(), seconds, replace(verdict, spoiled=False)))
+
+    def finish(self) -> None:
+        """Mark the run complete. The index learns of it at the next merge."""
+        self.run = replace(self.run, finished_at=now())
+        self._append(self.run)
+
+    def merge(self, wait: float = DEFAULT_WAIT) -> int:
+        """Move the verdicts so far into the index. Raises IndexBusyError, and keeps them, if it stays locked."""
+        return _merge(self.db, [self._path], wait)
+
+    def _append(self, record: Run | Result) -> None:
+        with self._path.open("ab") as file:
+            file.write((b"" if file.tell() or record is self.run else encode(self.run)) + encode(record))
+
+
+def merge_journals(db: Path, wait: float = DEFAULT_WAIT) -> int:
+    """Merge the journals that no live job holds, and return how many verdicts the index gained."""
+    with ExitStack() as stack:
+        return _merge(db, [path for path in _journals(db) if stack.enter_context(claim(path.parent, False))], wait)
+
+
+def unfinished_run(db: Path, key: str, where: str | None, wait: float = _BRIEF_WAIT) -> Run | None:
+    """The last run with this key and selection, if it was interrupted."""
+    runs = [record for path in _journals(db) for record in _read(path) if isinstance(record, Run)]
+    with suppress(IndexBusyError), reading(db, wait) as con:
+        runs += load_runs(con)
+    alike = [run for run in runs if (run.key, run.where) == (key, where)]
+    last = max(alike, key=lambda run: (run.started_at, run.finished_at is not None), default=None)
+    if last is None or last.finished_at:
+        return None
+    with claim(_folder(db, last.run_id), block=False) as free:
+        return last if free else None
+
+
+def judged(db: Path, key: str, run_id: str | None = None, wait: float = _BRIEF_WAIT) -> set[str]:
+    """The code that has a verdict under this key, in any run or in `run_id`. A locked index is left out."""
+    records = [record for path in _journals(db) for record in _read(path)]
+    runs = {r.run_id for r in records if isinstance(r, Run) and r.key == key and run_id in (None, r.run_id)}
+    hashes = {r.code_hash for r in records if isinstance(r, Result) and r.run_id in runs}
+    with suppress(IndexBusyError), reading(db, wait) as con:
+        rows = con.execute(
+            "SELECT code_hash FROM results JOIN runs USING (run_id) WHERE run_key = ? AND run_id = coalesce(?, run_id)",
+            [key, run_id],
+        ).fetchall()
+        hashes.update(code_hash for (code_hash,) in rows)
+    return hashes
+
+
+def _folder(db: Path, run_id: str) -> Path:
+    return work_folder(db) / f"run-{run_id}"
+
+
+def _journals(db: Path) -> list[Path]:
+    return sorted(work_folder(db).glob(f"run-*/{_FILE}"))
+
+
+def _read(path: Path) -> list[Run | Result]:
+    records = []
+    with suppress(FileNotFoundError), path.open("rb") as file:  # another process may have merged it
+        for line in file:
+            try:
+                records.append(decode(json.loads(line)))
+            except ValueError as error:
+                if line.endswith(b"\n"):
+                    log.warning("Skipping a damaged line of %s: %s", path, error)
+    return records
+
+
+def _merge(db: Path, paths: list[Path], wait: float) -> int:
+    added = 0
+    if records := [record for path in paths for record in _read(path)]:
+        with writing(db, wait) as con:
+            added = save(con, records)
+    for path in paths:
+        path.unlink(missing_ok=True)
+    return added

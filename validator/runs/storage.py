@@ -1,0 +1,97 @@
+"""Puts runs and results into the index's tables, and reads them back."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+import duckdb
+
+from ..records import CompiledKernel, Environment, Settings, Timing, TrialResult, Verdict
+from .records import Result, Run
+
+_Part = TypeVar("_Part", TrialResult, CompiledKernel)
+
+
+def save(con: duckdb.DuckDBPyConnection, records: Sequence[Run | Result]) -> int:
+    """Add what the index lacks, and return how many results that was. A run keeps its first verdict on any code."""
+    for run in records:
+        if isinstance(run, Run):
+            _save_run(con, run)
+    results = {(r.run_id, r.code_hash): r for r in reversed(records) if isinstance(r, Result)}
+    run_ids = list({run_id for run_id, _ in results})
+    known = set(con.execute("SELECT run_id, code_hash FROM results WHERE run_id IN ?", [run_ids]).fetchall())
+    new = [result for key, result in reversed(results.items()) if key not in known]
+    _insert(con, "results", map(_result_row, new))
+    _insert(con, "trials", (_key(r) | trial._asdict() for r in new for trial in r.verdict.trials))
+    _insert(con, "compiled_kernels", (_key(r) | kernel._asdict() for r in new for kernel in r.verdict.compiled))
+    return len(new)
+
+
+def _save_run(con: duckdb.DuckDBPyConnection, run: Run) -> None:
+    con.execute("DELETE FROM runs WHERE run_id = ? AND NOT finished", [run.run_id])
+    if con.execute("SELECT 1 FROM runs WHERE run_id = ?", [run.run_id]).fetchone():
+        return
+    row = vars(run) | run.environment._asdict() | asdict(run.settings)
+    row |= {"settings": json.dumps(asdict(run.settings)), "finished": run.finished_at is not None}
+    _insert(con, "runs", [row | {"selection": run.where, "run_key": run.key}])
+
+
+def _key(result: Result) -> dict[str, Any]:
+    return {"run_id": result.run_id, "code_hash": result.code_hash}
+
+
+def _result_row(result: Result) -> dict[str, Any]:
+    verdict = result.verdict
+    timing = verdict.timing._asdict() if verdict.timing else {}
+    return vars(result) | vars(verdict) | timing | {"repaired": verdict.repaired_code is not None}
+
+
+def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Iterable[dict[str, Any]]) -> None:
+    """Each row gives the table's columns by name. Its other keys are ignored."""
+    import pyarrow as pa
+
+    schema = con.execute(f"FROM {table} LIMIT 0").to_arrow_table().schema
+    con.from_arrow(pa.Table.from_pylist(list(rows), schema)).insert_into(table)
+
+
+def load_runs(con: duckdb.DuckDBPyConnection) -> list[Run]:
+    """Oldest first."""
+    rows = con.execute(
+        f"SELECT run_id, started_at, settings, selection, validator, finished_at, {', '.join(Environment._fields)} "
+        "FROM runs ORDER BY started_at, run_id"
+    ).fetchall()
+    return [
+        Run(run_id, started, Settings(**json.loads(settings)), Environment(*versions), where, validator, finished)
+        for run_id, started, settings, where, validator, finished, *versions in rows
+    ]
+
+
+def load_results(con: duckdb.DuckDBPyConnection, run_id: str, code_hash: str | None = None) -> Iterator[Result]:
+    """A run's results, or its one result for `code_hash`."""
+    chosen = "WHERE run_id = $1 AND ($2::VARCHAR IS NULL OR code_hash = $2)"
+    given = [run_id, code_hash]
+    trials = _parts(con, TrialResult, f"trials {chosen}", given)
+    compiled = _parts(con, CompiledKernel, f"compiled_kernels {chosen}", given)
+    rows = con.execute(
+        "SELECT code_hash, judged_at, seconds, status, cause, detail, repaired_code, imports_as_published, rewrites, "
+        f"eager_us, triton_us, launch_bound FROM results {chosen} ORDER BY code_hash",
+        given,
+    ).fetchall()
+    for code, judged_at, seconds, status, cause, detail, repair, imports, rewrites, *times in rows:
+        timing = None if times[0] is None else Timing(*times)
+        verdict = Verdict(
+            status, cause, detail, repair, imports, tuple(rewrites), tuple(trials[code]), tuple(compiled[code]), timing
+        )
+        yield Result(run_id, code, judged_at, seconds, verdict)
+
+
+def _parts(
+    con: duckdb.DuckDBPyConnection, kind: type[_Part], rows: str, given: list[str | None]
+) -> defaultdict[str, list[_Part]]:
+    parts = defaultdict(list)
+    query = f"SELECT code_hash, {', '.join(kind._fields)} FROM {rows} ORDER BY rowid"
+    for code_hash, *values in con.execute(query, given).fetchall():
+        parts[code_hash].append(kind(*values))
+    return parts
