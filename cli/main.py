@@ -13,9 +13,10 @@ from .index import index
 from .output import say
 from .query import query
 from .show import show
+from .validate import validate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (index, query, show, demo):
+for command in (index, query, show, validate, demo):
     app.command()(command)
 
 

@@ -1,0 +1,97 @@
+"""`kernelindex validate`"""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..validator.records import Settings
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
+from .output import chosen, emit, say
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from ..validator.job import Report
+
+
+class Backend(StrEnum):
+    auto = "auto"
+    gpu = "gpu"
+    interpreter = "interpreter"
+    compile = "compile"
+
+
+def validate(
+    db: Db = DEFAULT_DB,
+    backend: Annotated[Backend, typer.Option(help="Where kernels run. auto: gpu, else interpreter.")] = Backend.auto,
+    where: Annotated[
+        str | None, typer.Option(metavar="SQL", help="A condition on the columns of entries and verdicts.")
+    ] = None,
+    workers: Workers = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time allowed for a row.")] = Settings.timeout,
+    trials: Annotated[int, typer.Option(metavar="N", help="Comparisons a row, at least 2.")] = Settings.trials,
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The seed that the trials' seeds follow from.")
+    ] = Settings.seed,
+    tf32: Annotated[bool, typer.Option("--tf32", help="Allow TF32 on both sides.")] = False,
+    arch: Annotated[str, typer.Option(help="The GPU architecture that compile builds for.")] = Settings.arch,
+    time: Annotated[bool, typer.Option("--time", help="Time the rows that pass against eager.")] = False,
+    again: Annotated[bool, typer.Option("--again", help="Judge rows that already have a verdict, too.")] = False,
+    memory_limit: Annotated[
+        float | None,
+        typer.Option(min=0.01, metavar="GB", help="For each worker. Default: its share of the machine's, at least 4."),
+    ] = None,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Run each row's Triton code, compare it with eager PyTorch, and repair wrong wrappers. This executes corpus code.
+
+    Example: kernelindex validate --backend interpreter --where "n_library_calls = 0"
+    """
+    import pyarrow as pa
+
+    from ..queries import Result
+    from ..validator import job
+
+    chosen(format, output)
+    settings = Settings(backend.value, trials, seed, timeout, tf32, arch, time)
+    say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
+    try:
+        with progress_bar() as progress:
+            report = job.validate(
+                db,
+                settings,
+                where=where,
+                workers=workers,
+                again=again,
+                memory_limit=memory_limit and memory_limit * 1e9,
+                wait=wait,
+                progress=progress,
+                notice=say,
+            )
+    except KeyboardInterrupt:
+        say("Interrupted. The verdicts so far are kept, and the same command resumes.")
+        raise typer.Exit(130) from None
+    empty = Result(pa.table({name: [] for name in job.Count._fields}))
+    emit(Result.of(report.counts) if report.counts else empty, format, output)
+    _finish(report, time)
+
+
+def _finish(report: "Report", time: bool) -> None:
+    if not report.counts:
+        say("There is no entry to judge.")
+        return
+    run = f" in run {report.run_id}" if report.run_id else ""
+    hint = " (--again judges them again)" if report.skipped else ""
+    say(
+        f"{report.judged + report.skipped:,} chosen = {report.judged:,} judged{run} + {report.skipped:,} "
+        f"already judged with these settings and this environment{hint}"
+    )
+    if report.launch_bound:
+        say(
+            f"{report.launch_bound:,} of the {report.timed:,} timings measure launch overhead, not the kernels: "
+            "their tensors are too small to keep a GPU busy."
+        )
+    elif time and not report.timed:
+        say("Nothing was timed: --time applies to rows that pass on the gpu back end.")

@@ -1,0 +1,23 @@
+"""Judges an index's rows in worker processes that may die, hang or run out of memory.
+
+The fork server imports this package too, and must have one thread when it leaves the network and when it forks.
+DuckDB starts threads on import, so `validate` is imported on first use.
+"""
+
+from typing import TYPE_CHECKING
+
+from .report import Count, Report
+
+if TYPE_CHECKING:
+    from .validation import validate
+else:
+
+    def __getattr__(name: str) -> object:
+        if name != "validate":
+            raise AttributeError(name)
+        from .validation import validate
+
+        return validate
+
+
+__all__ = ["Count", "Report", "validate"]

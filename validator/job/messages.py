@@ -1,0 +1,44 @@
+"""What the processes tell each other: one JSON value a line. A worker runs corpus code, so nothing is unpickled."""
+
+import json
+import socket
+from typing import Any, get_args
+
+from ..records import CompiledKernel, Status, Timing, TrialResult, Verdict
+
+_LONGEST = 64 << 20  # bytes
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self.socket = connection
+        self._unread = bytearray()
+
+    def send(self, message: object, timeout: float | None = None) -> None:
+        self.socket.settimeout(timeout)
+        self.socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def receive(self, timeout: float | None = None) -> Any:
+        """Raises TimeoutError after a silence, EOFError if the other side is gone, and ValueError for noise."""
+        self.socket.settimeout(timeout)
+        while (end := self._unread.find(b"\n")) < 0:
+            if not (chunk := self.socket.recv(1 << 18)):
+                raise EOFError
+            self._unread += chunk
+            if len(self._unread) > _LONGEST:
+                raise ValueError("the message has no end")
+        line, self._unread = self._unread[:end], self._unread[end + 1 :]
+        return json.loads(line)
+
+
+def read_verdict(fields: dict[str, Any]) -> Verdict:
+    """The verdict whose `vars` these were."""
+    if fields["status"] not in get_args(Status):
+        raise ValueError("not a status")
+    records: dict[str, Any] = {
+        "rewrites": tuple(fields["rewrites"]),
+        "trials": tuple(TrialResult(*trial) for trial in fields["trials"]),
+        "compiled": tuple(CompiledKernel(*kernel) for kernel in fields["compiled"]),
+        "timing": fields["timing"] and Timing(*fields["timing"]),
+    }
+    return Verdict(**fields | records)

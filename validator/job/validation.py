@@ -1,0 +1,138 @@
+"""One job from start to end: choose the rows, skip what is judged, judge the rest, and save each verdict."""
+
+import os
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from ...indexer.errors import KernelIndexError
+from ...indexer.pool import cores
+from ...indexer.store import DEFAULT_WAIT, IndexBusyError, reading
+from ..backends import NAMES
+from ..records import Environment, Settings
+from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
+from .pool import Judged, Pool
+from .report import Report, ranked
+from .selection import Selection
+from .server import ForkServer, Host
+from .worker import Worker
+
+Progress = Callable[[str, int, int | None], None]
+_WORKERS_A_GPU = 16  # each holds a CUDA context
+_LEAST_MEMORY = 4e9  # bytes
+_LATEST = """
+SELECT code_hash, status, launch_bound FROM results JOIN runs USING (run_id) WHERE run_key = ?
+QUALIFY row_number() OVER (PARTITION BY code_hash ORDER BY judged_at DESC) = 1"""
+
+
+def validate(
+    db: str | Path,
+    settings: Settings,
+    *,
+    where: str | None = None,
+    workers: int | None = None,
+    again: bool = False,
+    memory_limit: float | None = None,
+    wait: float = DEFAULT_WAIT,
+    progress: Progress = lambda text, done, total: None,
+    notice: Callable[[str], None] = lambda message: None,
+) -> Report:
+    """Execute the code of the entries that meet `where`, and store a verdict for each. `memory_limit` is in bytes."""
+    db = Path(db)
+    _check(settings)
+    with tempfile.TemporaryFile() as spool, ForkServer(settings) as server:
+        if db.exists():
+            with suppress(IndexBusyError):  # so that `where` sees what an interrupted job left
+                merge_journals(db, 0)
+        selection = Selection(spool, db, where, wait)
+        if not (chosen := selection.longest_first()):
+            return Report(None, 0, 0, ())
+        host = server.ready()
+        size = min(workers or min(cores(), _WORKERS_A_GPU * len(host.devices) or cores()), len(chosen))
+        start = partial(Worker, server, timeout=settings.timeout, memory_limit=memory_limit or _share(size))
+        with closing(Pool(start, host.devices, size, selection.task)) as pool:
+            fresh = new_run(replace(settings, backend=host.backend), pool.environment(), where)
+            notice(_describe(host, fresh.environment, size))
+            run = unfinished_run(db, fresh.key, where, wait) or fresh
+            done = judged(db, run.key, run.run_id if again else None, wait)
+            waiting = [code_hash for code_hash in chosen if code_hash not in done]
+            if run is not fresh:
+                notice(f"Resuming run {run.run_id}.")
+            if active := bool(waiting) or run is not fresh:
+                _record(db, run, _counted(pool.judge(waiting), selection, waiting, progress))
+    _merge(db, wait)
+    return _report(db, run.run_id if active else None, run.key, selection, waiting, wait)
+
+
+def _check(settings: Settings) -> None:
+    if settings.backend not in ("auto", *NAMES):
+        raise KernelIndexError(f"there is no back end {settings.backend}: choose auto, {', '.join(NAMES)}")
+    if settings.trials < 2:
+        raise KernelIndexError("--trials must be at least 2: one with the row's own inputs, and one with signed ones")
+    if not 0 < settings.timeout <= 1e6:
+        raise KernelIndexError("--timeout must be above 0 and at most 1,000,000 seconds")
+    if not re.fullmatch(r"sm_\d{2,3}[a-z]?", settings.arch):
+        raise KernelIndexError(f"--arch {settings.arch} is not a name such as sm_80 or sm_90")
+
+
+def _share(workers: int) -> float:
+    return max(_LEAST_MEMORY, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / workers)
+
+
+def _describe(host: Host, environment: Environment, workers: int) -> str:
+    place = f"{len(host.devices)} x {environment.gpu}" if host.devices else "the CPU"
+    network = "have no network" if host.offline else "CAN reach the network, as this system gives them no namespace"
+    return (
+        f"Back end: {host.backend}, on {place}, with torch {environment.torch} and Triton {environment.triton}. "
+        f"Workers: {workers}. They {network}."
+    )
+
+
+def _counted(
+    results: Iterable[Judged], selection: Selection, waiting: list[str], progress: Progress
+) -> Iterable[Judged]:
+    statuses: Counter[str] = Counter()
+    total = sum(map(selection.entries, waiting))
+    progress("", 0, total)
+    for result in results:
+        yield result
+        statuses[result.verdict.status] += selection.entries(result.code_hash)
+        progress(", ".join(f"{count:,} {status}" for status, count in ranked(statuses)), statuses.total(), total)
+
+
+def _record(db: Path, run: Run, results: Iterable[Judged]) -> None:
+    with Journal(db, run) as journal:
+        try:
+            for result in results:
+                journal.add(*result)
+        except (KeyboardInterrupt, KernelIndexError):
+            with suppress(KernelIndexError):  # the journal keeps what cannot be merged now
+                journal.merge(0)
+            raise
+        journal.finish()
+
+
+def _merge(db: Path, wait: float) -> None:
+    try:
+        merge_journals(db, wait)
+    except IndexBusyError as error:
+        raise IndexBusyError(f"{error}. The verdicts are kept beside it: run this again to merge them") from error
+
+
+def _report(db: Path, run_id: str | None, key: str, selection: Selection, new: list[str], wait: float) -> Report:
+    with reading(db, wait) as con:
+        latest = con.execute(_LATEST, [key]).fetchall()
+    statuses: Counter[str] = Counter()
+    timings: Counter[bool | None] = Counter()
+    for code_hash, status, launch_bound in latest:
+        if entries := selection.entries(code_hash):
+            statuses[status] += entries
+            timings[launch_bound] += entries
+    now = sum(map(selection.entries, new))
+    timed = timings[True] + timings[False]
+    return Report(run_id, now, statuses.total() - now, ranked(statuses), timed, timings[True])

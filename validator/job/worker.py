@@ -1,0 +1,115 @@
+"""The parent's watch over one worker: its deadline, its memory, and whose fault it is when the worker is lost."""
+
+import resource
+import signal
+import time
+from pathlib import Path
+from typing import get_args
+
+from ...indexer.errors import KernelIndexError
+from ..records import Environment, Stage, Task, Verdict
+from .messages import read_verdict
+from .server import ForkServer
+
+_TICK = 0.1  # seconds between looks at the clock and at memory
+_START = 300.0  # seconds for a worker to start its device
+
+
+class _LimitError(Exception):
+    """Its arguments are the cause, and what the row did."""
+
+
+def resident(pid: int) -> int:
+    """Bytes that a process holds, without the libraries that all workers share. 0 on a system without /proc."""
+    try:
+        _, held, shared, *_ = Path(f"/proc/{pid}/statm").read_text().split()
+    except OSError:
+        return 0
+    return (int(held) - int(shared)) * resource.getpagesize()
+
+
+def blame(stage: Stage, cause: str, event: str) -> Verdict:
+    if stage == "reference":
+        return Verdict("reference_error", cause, f"the PyTorch side {event}", spoiled=True)
+    if stage == "repair":
+        detail = f"it differs from eager, and the search for a repair was cut short: it {event}"
+        return Verdict("mismatch", "repair_cut_short", detail, spoiled=True)
+    return Verdict("timeout" if cause == "timeout" else "crash", cause, f"the Triton side {event}", spoiled=True)
+
+
+def _ending(code: int | None) -> tuple[str, str]:
+    if code is None or code >= 0:
+        return "exit", f"ended its process with status {code}"
+    return "signal", f"ended its process with signal {-code} ({signal.strsignal(-code)})"
+
+
+class Worker:
+    def __init__(self, server: ForkServer, device: str, timeout: float, memory_limit: float) -> None:
+        self._server, self._timeout, self._memory_limit = server, timeout, memory_limit
+        self._pid, self._channel = server.fork(device)
+        self._stage: Stage = "reference"
+        self.fresh = True
+        self.environment = self._started()
+
+    def _started(self) -> Environment:
+        try:
+            answer = self._channel.receive(_START)
+        except TimeoutError:
+            self.end()
+            raise KernelIndexError(f"a worker did not start within {_START:g} s") from None
+        except (EOFError, OSError) as error:
+            raise KernelIndexError(f"a starting worker {_ending(self.end())[1]}") from error
+        if "error" in answer:
+            self.end()
+            raise KernelIndexError(answer["error"])
+        if (held := resident(self._pid)) > self._memory_limit:
+            self.end()
+            raise KernelIndexError(f"--memory-limit is too low: an idle worker holds {held / 1e9:.2f} GB")
+        return Environment(*answer["environment"])
+
+    def judge(self, task: Task) -> Verdict:
+        """If the verdict is `spoiled`, the worker has been ended."""
+        self.fresh, self._stage = False, "reference" if task.python_code else "triton"
+        try:
+            self._channel.send(task, self._timeout)
+            verdict = self._watch()
+        except (EOFError, OSError):
+            return blame(self._stage, *_ending(self.end()))
+        except _LimitError as error:
+            verdict = blame(self._stage, *error.args)
+        except (ValueError, LookupError, TypeError):
+            verdict = blame(self._stage, "noise", "wrote to its worker's connection")
+        if verdict.spoiled:
+            self.end()
+        return verdict
+
+    def _watch(self) -> Verdict:
+        deadline, looked, extended = time.monotonic() + self._timeout, time.monotonic(), False
+        while True:
+            try:
+                message = self._channel.receive(_TICK)
+            except TimeoutError:
+                message = {"stage": self._stage}
+            if "verdict" in message:
+                return read_verdict(message["verdict"])
+            if message["stage"] not in get_args(Stage):
+                raise ValueError("not a stage")
+            self._stage, now = message["stage"], time.monotonic()
+            if self._stage == "repair" and not extended:
+                deadline, extended = now + self._timeout, True
+            if now > deadline:
+                raise _LimitError("timeout", f"was still running after {self._timeout:g} s")
+            if now - looked >= _TICK:
+                looked = now
+                if resident(self._pid) > self._memory_limit:
+                    raise _LimitError("memory_limit", f"took over {self._memory_limit / 1e9:.3g} GB of memory")
+
+    def end(self) -> int | None:
+        try:
+            return self._server.end(self._pid)
+        finally:
+            self._channel.socket.close()
+
+    def leave(self) -> None:
+        """Let it exit by itself, without waiting for that."""
+        self._channel.socket.close()
