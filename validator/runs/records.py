@@ -30,6 +30,14 @@ class Run:
         text = json.dumps([asdict(self.settings) | {"timeout": float(self.settings.timeout)}, self.environment])
         return hashlib.sha256(f"{text}{self.validator}".encode()).hexdigest()[:16]
 
+    @property
+    def label(self) -> str:
+        """Where its verdicts hold, in a line."""
+        found = self.environment
+        versions = {"torch": found.torch, "Triton": found.triton, "CUDA": found.cuda, "driver": found.driver}
+        parts = [f"{self.settings.backend} back end", found.gpu, *(f"{k} {v}" for k, v in versions.items() if v)]
+        return ", ".join(filter(None, parts))
+
 
 @dataclass(frozen=True)
 class Result:

@@ -52,7 +52,7 @@ def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Iterable[dict[str,
     """Each row gives the table's columns by name. Its other keys are ignored."""
     import pyarrow as pa
 
-    schema = con.execute(f"FROM {table} LIMIT 0").to_arrow_table().schema
+    schema = con.sql(f"FROM {table} LIMIT 0").to_arrow_table().schema
     con.from_arrow(pa.Table.from_pylist(list(rows), schema)).insert_into(table)
 
 

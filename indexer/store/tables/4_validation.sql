@@ -77,6 +77,7 @@ CREATE VIEW verdicts AS SELECT
     repaired_code, -- The whole Triton file, ported and with that wrapper.
     imports_as_published, -- The code imports without any rewrite. NULL if that was not tried.
     rewrites, -- The rewrites that it needed to import.
+    status NOT IN ('inconclusive', 'runs', 'compiles', 'reference_error', 'unsupported') AS decided, -- It passed, or the Triton side is at fault.
     code_hash, -- With `run_id`, the key of `results`, `trials` and `compiled_kernels`.
     judged_at, -- When, in UTC.
 FROM entries

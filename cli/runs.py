@@ -1,0 +1,182 @@
+"""`kernelindex runs`, and its `diff`, `export` and `import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import typer
+
+from ..indexer.errors import KernelIndexError
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
+from .output import chosen, emit, printable, say
+
+if TYPE_CHECKING:
+    from ..validator.runs import Diff
+
+runs = typer.Typer(name="runs", rich_markup_mode=None)
+_RUN = "A run's id, the start of one, `latest` or `previous`."
+_TOO_WIDE = {  # for a terminal; the other formats have them
+    "list": ["started_at", "cuda", "driver", "python", "settings", "selection"],
+    "diff": ["cause_before", "code_hash"],
+}
+
+
+class _Options(NamedTuple):
+    db: Path
+    wait: float
+    format: Format | None
+    output: Path | None
+
+    def over(self, context: typer.Context) -> "_Options":
+        """Each option that is not given after the subcommand comes from before it."""
+        sources = {name: context.get_parameter_source(name) for name in self._fields}
+        given = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
+        before: _Options = context.obj
+        return before._replace(**{name: getattr(self, name) for name in given})
+
+    @property
+    def is_table(self) -> bool:
+        return chosen(self.format, self.output) is Format.table
+
+
+@runs.callback(invoke_without_command=True)
+def list_runs(
+    context: typer.Context,
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """List the validation runs with their counts, or compare, export and import them.
+
+    Example: kernelindex runs --format json
+    """
+    context.obj = options = _Options(db, wait, format, output)
+    if context.invoked_subcommand is None:
+        from .. import queries
+
+        _catch_up(options)
+        table = queries.run(db, "run_history", wait=wait).table
+        emit(queries.Result(table.drop_columns(_TOO_WIDE["list"]) if options.is_table else table), format, output)
+
+
+@runs.command()
+def diff(
+    context: typer.Context,
+    before: Annotated[str, typer.Argument(metavar="[A]", help=_RUN)] = "previous",
+    after: Annotated[str, typer.Argument(metavar="[B]", help=_RUN)] = "latest",
+    fail: Annotated[bool, typer.Option("--fail-on-regression", help="Exit with 1 if a verdict got worse.")] = False,
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Print the verdicts, versions and settings that changed from run A to run B.
+
+    Example: kernelindex runs diff previous latest --fail-on-regression
+    """
+    import pyarrow as pa
+
+    from ..queries import Result
+    from ..validator.runs import Change, diff_runs
+
+    options = _Options(db, wait, format, output).over(context)
+    _catch_up(options)
+    found = diff_runs(options.db, before, after, options.wait)
+    for line in _summary(found):
+        print(printable(line)) if options.is_table and not options.output else say(line)
+    table = pa.table({name: [getattr(change, name) for change in found.changes] for name in Change._fields})
+    if found.changes or options.output or not options.is_table:
+        shown = table.drop_columns(_TOO_WIDE["diff"]) if options.is_table else table
+        emit(Result(shown), options.format, options.output)
+    if fail and found.count("regression"):
+        raise typer.Exit(1)
+    if fail and not found.compared:
+        raise KernelIndexError("these runs judged no code in common, so a regression could not show")
+
+
+@runs.command()
+def export(
+    context: typer.Context,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]... FILE", help=f"{_RUN} Default: all. FILE may be --output.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+    format: Annotated[Format | None, typer.Option("--format", "-f", hidden=True)] = None,
+    output: Output = None,
+) -> None:
+    """Write runs to one JSON Lines file, gzipped if its name ends in .gz.
+
+    Example: kernelindex runs export latest gpu.jsonl.gz
+    """
+    from ..validator.runs import export_runs
+
+    options, names = _Options(db, wait, format, output).over(context), list(words or [])
+    if options.format not in (None, Format.jsonl):
+        raise KernelIndexError("runs are exported as JSON Lines only; `query` writes their tables in other formats")
+    _catch_up(options)
+    if options.output is None and (not names or _names_a_run(options, names[-1])):
+        raise KernelIndexError("name the file to write: kernelindex runs export [RUN] FILE")
+    path = options.output or Path(names.pop())
+    done = export_runs(options.db, path, names, options.wait)
+    say(f"Wrote {_some(done.runs, 'run')} with {_some(done.verdicts, 'verdict')} to {path}")
+
+
+@runs.command("import")
+def import_(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files from `runs export`.")],
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Add exported runs to this index. A verdict applies to every entry with the code that was judged.
+
+    Example: kernelindex runs import gpu.jsonl.gz
+    """
+    from ..queries import Result
+    from ..validator.runs import import_runs
+
+    options = _Options(db, wait, format, output).over(context)
+    chosen(options.format, options.output)
+    done = import_runs(options.db, files, options.wait)
+    emit(Result.of(done), options.format, options.output)
+    verdicts, matching = sum(run.verdicts for run in done), sum(run.matching for run in done)
+    rest = "; the others apply once their code is indexed" if matching < verdicts else ""
+    say(f"{matching:,} of {_some(verdicts, 'verdict')} match entries in {options.db}{rest}")
+
+
+def _catch_up(options: _Options) -> None:
+    """Merge the verdicts that a killed or locked-out job left beside the index."""
+    from ..indexer.store.connection import IndexBusyError
+    from ..validator.runs import merge_journals
+
+    try:
+        if options.db.exists():
+            merge_journals(options.db, options.wait)
+    except IndexBusyError as error:
+        raise KernelIndexError(f"verdicts are waiting to be merged, but {error}") from error
+
+
+def _names_a_run(options: _Options, word: str) -> bool:
+    from ..indexer.store import reading
+    from ..validator.runs.history import candidates
+    from ..validator.runs.storage import load_runs
+
+    with reading(options.db, options.wait) as con:
+        return word in ("latest", "previous") or bool(candidates(load_runs(con), word))
+
+
+def _summary(found: "Diff") -> list[str]:
+    lines = [f"From {found.before.run_id} to {found.after.run_id}"]
+    lines += [f"  {name}: {old} -> {new}" for name, (old, new) in found.conditions().items()]
+    lines += [f"  {run.run_id} is unfinished" for run in (found.before, found.after) if not run.finished_at]
+    alone = f"{found.only_before:,} only before, {found.only_after:,} only after"
+    lines.append(f"{_some(found.compared, 'verdict')} compared; {alone}")
+    counts = [_some(found.count("regression"), "regression"), _some(found.count("improvement"), "improvement")]
+    return [*lines, ", ".join([*counts, _some(found.count("other"), "other change")])]
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,94 @@
+"""What changed between two runs, and which of it is a regression."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import duckdb
+
+from ...indexer.store import DEFAULT_WAIT, reading
+from .history import Outcome, find_run, outcomes
+from .records import Run
+from .storage import load_runs
+
+Kind = Literal["regression", "improvement", "other"]
+_KINDS: tuple[Kind, ...] = ("regression", "improvement", "other")
+# Every other status is 0: no numbers came out.
+_GRADES = {"pass": 5, "repaired": 4, "inconclusive": 3, "runs": 3, "compiles": 3, "wrapper_fault": 2, "mismatch": 1}
+_NO_KNOWN_FAULT = 3
+_OF_THE_BACKEND = {"compiles", "unsupported"}
+
+
+class Change(NamedTuple):
+    change: Kind
+    entry_id: str | None  # None for code that no entry here has
+    entry_point: str | None
+    before: str
+    after: str
+    repaired_before: bool
+    repaired_after: bool
+    cause_before: str
+    cause_after: str
+    detail: str
+    code_hash: str
+
+
+class Diff(NamedTuple):
+    before: Run
+    after: Run
+    changes: list[Change]  # one for each entry, regressions first
+    compared: int  # these three count distinct code
+    only_before: int
+    only_after: int
+
+    def count(self, kind: Kind) -> int:
+        return sum(change.change == kind for change in self.changes)
+
+    def conditions(self) -> dict[str, tuple[object, object]]:
+        """The parts of the environment and the settings that differ."""
+        old, new = (
+            run.environment._asdict() | asdict(run.settings) | {"where": run.where, "validator": run.validator}
+            for run in (self.before, self.after)
+        )
+        return {name: (old[name], new[name]) for name in old if old[name] != new[name]}
+
+
+def diff_runs(db: Path, before: str, after: str, wait: float = DEFAULT_WAIT) -> Diff:
+    with reading(db, wait) as con:
+        runs = load_runs(con)
+        first, second = find_run(runs, before), find_run(runs, after)
+        old, new, entries = outcomes(con, first), outcomes(con, second), _entries(con)
+    common = old.keys() & new.keys()
+    changes = [
+        _change(kind, entry, old[code], new[code], code)
+        for code in common
+        if (kind := classify(old[code], new[code], first.settings.backend == second.settings.backend))
+        for entry in entries.get(code, [(None, None)])
+    ]
+    changes.sort(key=lambda change: (_KINDS.index(change.change), change.entry_id or "", change.code_hash))
+    return Diff(first, second, changes, len(common), len(old) - len(common), len(new) - len(common))
+
+
+def classify(old: Outcome, new: Outcome, same_backend: bool = True) -> Kind | None:
+    """None if the verdict is the same. Details are not compared, since they hold rounding errors and addresses."""
+    if (old.status, old.cause, old.repaired) == (new.status, new.cause, new.repaired):
+        return None
+    if not same_backend and _OF_THE_BACKEND & {old.status, new.status}:
+        return "other"
+    before, after = (_GRADES.get("repaired" if side.repaired else side.status, 0) for side in (old, new))
+    if after < before:
+        return "regression"
+    return "improvement" if after > before and after >= _NO_KNOWN_FAULT else "other"
+
+
+def _change(kind: Kind, entry: tuple[str | None, str | None], old: Outcome, new: Outcome, code: str) -> Change:
+    sides = (old.status, new.status, old.repaired, new.repaired, old.cause, new.cause)
+    return Change(kind, *entry, *sides, new.detail, code)
+
+
+def _entries(con: duckdb.DuckDBPyConnection) -> dict[str, list[tuple[str | None, str | None]]]:
+    entries = defaultdict(list)
+    for code, entry_id, entry_point in con.execute("SELECT code_hash, entry_id, entry_point FROM entries").fetchall():
+        entries[code].append((entry_id, entry_point))
+    return entries
