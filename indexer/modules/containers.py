@@ -59,7 +59,7 @@ def method(call: Call, receiver: Items | Table, name: str) -> Value:
     if type(receiver) is Items and name in ("append", "insert", "extend", "add"):
         extend(call.frame.forked or name != "append", receiver, contents(last) if name == "extend" else [last])
     elif type(receiver) is Table and name == "update":
-        receiver.values |= {**pairs(last), **dict(call.kwargs.items())}
+        receiver.values.update([*pairs(last).items(), *call.kwargs.items()])
     elif type(receiver) is Table and name in ("get", "pop", "setdefault") and call.args:
         key = call.args[0]
         known = receiver.values.get(key.value) if type(key) is Const else join(receiver.values.values())

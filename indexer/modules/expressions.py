@@ -1,19 +1,19 @@
 """Gives each expression a symbolic value, and records the operators that act on tensors."""
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
 import libcst as cst
 
-from ..catalog import api, op_name
+from ..catalog import api
 from ..syntax import Statement
 from ..syntax.nodes import OPERATORS, NotLiteral, children, literal
 from . import containers, tensors
 from .attributes import attribute, set_named
 from .calls import invoke
 from .frame import Call, Frame
-from .layers import layer_name
+from .names import look_up
+from .operators import binary, unary
 from .values import (
     DATA,
     NONE,
@@ -26,7 +26,6 @@ from .values import (
     Items,
     Method,
     OneOf,
-    Ref,
     Scope,
     Table,
     Tensor,
@@ -39,11 +38,6 @@ from .values import (
     options,
 )
 
-_SINGLETONS = {"None": NONE, "True": Const(True), "False": Const(False)}
-_FOLDED = {"+": operator.add, "-": operator.sub, "*": operator.mul, "//": operator.floordiv}
-_STAR_EXPORTS = {"torch": ("nn", "Tensor", "autograd"), "torch.nn": ("Module", "Parameter", "functional", "init")}
-_SHADOWED_BUILTINS = frozenset({"range", "float", "int", "bool", "slice"})
-
 
 def evaluate(frame: Frame, node: cst.CSTNode) -> Value:
     return _HANDLERS.get(type(node), _other)(frame, node)
@@ -53,20 +47,6 @@ def _other(frame: Frame, node: cst.CSTNode) -> Value:
     for child in children(node):
         evaluate(frame, child)
     return UNKNOWN
-
-
-def _name(frame: Frame, node: cst.Name) -> Value:
-    name = node.value
-    scope: Scope | None = frame.scope
-    while scope:
-        if name in scope.names:
-            return scope.names[name]
-        scope = scope.outer
-    for module in reversed(frame.trace.stars) if name not in _SHADOWED_BUILTINS else ():
-        qualified = f"{module}.{name}"
-        if op_name(qualified) or layer_name(qualified) or name in _STAR_EXPORTS.get(module, ()):
-            return Ref(qualified)
-    return _SINGLETONS.get(name) or Ref(name)
 
 
 def _constant(frame: Frame, node: cst.CSTNode) -> Value:
@@ -131,39 +111,12 @@ def _subscript(frame: Frame, node: cst.Subscript) -> Value:
     return frame.spread(container, read)
 
 
-def binary(frame: Frame, node: cst.CSTNode, left: Value, right: Value) -> Value:
-    """An arithmetic operator. On anything but a tensor it is not an op."""
-    symbol = OPERATORS[type(node)]
-    plain = symbol.removesuffix("=")
-    if type(left) is Const and isinstance(left.value, str):
-        return Text(left.value.partition("%")[0])
-    if type(left) is Items or type(right) is Items:
-        exact = plain == "+" and all(type(side) is Items and side.exact for side in (left, right))
-        joined = Items([], exact)
-        for side in (left, right) if plain == "+" else (left if type(left) is Items else right,):
-            containers.extend(False, joined, contents(side))
-        return joined
-    if is_tensor(left) or is_tensor(right) or (plain == "@" and DATA not in (left, right)):
-        return tensors.operator(frame, symbol, node)
-    if type(left) is Const and type(right) is Const and plain in _FOLDED:
-        a, b = left.value, right.value
-        if type(a) is int and type(b) is int and b and max(abs(a), abs(b)) < 2**31:
-            return Const(_FOLDED[plain](a, b))
-    return left if type(left) is Text else UNKNOWN if UNKNOWN in (left, right) else DATA
-
-
 def _binary(frame: Frame, node: cst.BinaryOperation) -> Value:
     return binary(frame, node.operator, evaluate(frame, node.left), evaluate(frame, node.right))
 
 
 def _unary(frame: Frame, node: cst.UnaryOperation) -> Value:
-    value, symbol = evaluate(frame, node.expression), OPERATORS.get(type(node.operator))
-    if symbol and is_tensor(value):
-        frame.use({"-": "neg", "+": "positive", "~": "bitwise_not"}[symbol], symbol, "operator", node.operator)
-        return TENSOR
-    if symbol == "-" and type(value) is Const and isinstance(value.value, int | float):
-        return Const(-value.value)
-    return UNKNOWN if symbol and value is UNKNOWN else DATA
+    return unary(frame, node.operator, evaluate(frame, node.expression))
 
 
 def _comparison(frame: Frame, node: cst.Comparison) -> Value:
@@ -270,7 +223,7 @@ def assign(frame: Frame, target: cst.CSTNode, value: Value) -> None:
                 assign(frame, item.value, Items([element(value)], exact=False))
             else:
                 parts = [_part(option, index, len(target.elements)) for option in options(value)]
-                assign(frame, item.value, join(parts, type(value) is OneOf and value.each))
+                assign(frame, item.value, join(parts, type(value) is not OneOf or value.each))
 
 
 def _part(value: Value, index: int, length: int) -> Value:
@@ -291,7 +244,7 @@ def _assign_item(frame: Frame, target: cst.Subscript, value: Value) -> None:
 
 
 _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
-    cst.Name: _name,
+    cst.Name: look_up,
     cst.Integer: _constant,
     cst.Float: _constant,
     cst.SimpleString: _constant,

@@ -9,8 +9,9 @@ from ..syntax import Statement
 from ..syntax.imports import imported
 from . import containers
 from .calls import invoke
-from .expressions import assign, binary, define, evaluate
+from .expressions import assign, define, evaluate
 from .frame import Call, Frame
+from .operators import binary
 from .values import NONE, UNKNOWN, Class, Function, Items, Method, Ref, Scope, Value, contents, element
 
 _BRANCHES = frozenset({"if", "elif", "else", "while", "except", "case"})

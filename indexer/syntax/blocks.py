@@ -67,8 +67,9 @@ class _Builder:
         previous, line = "", None
         while self.lines and self.lines[-1].indent > outer_indent:
             line = self.lines.pop()
-            keyword, header, simple, error = Clause(error=line.error) if line.error else parse_clause(line.text)
-            if error := error or _misplaced(keyword, previous, parent, line.indent == indent):
+            clause = Clause(error=line.error) if line.error else parse_clause(line.text, parent == "match")
+            keyword, header, simple, error = clause
+            if error := error or _misplaced(keyword, previous, line.indent == indent):
                 self.errors.append((line.number, error))
             previous = keyword
             statements = [Statement("", node, line, []) for node in simple]
@@ -94,11 +95,11 @@ class _Builder:
         return []
 
 
-def _misplaced(keyword: str, previous: str, parent: str, aligned: bool) -> str | None:
+def _misplaced(keyword: str, previous: str, aligned: bool) -> str | None:
     if not aligned:
         return "unexpected indentation"
     if previous in _NEEDS_NEXT and keyword not in _NEEDS_NEXT[previous]:
         return f"'{previous}' is not completed"
-    if (keyword in _FOLLOWS and previous not in _FOLLOWS[keyword]) or (keyword == "case") != (parent == "match"):
-        return f"'{keyword or 'a statement'}' is out of place"
+    if keyword in _FOLLOWS and previous not in _FOLLOWS[keyword]:
+        return f"'{keyword}' is out of place"
     return None

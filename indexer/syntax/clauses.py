@@ -9,7 +9,7 @@ import libcst as cst
 from .limits import exceeded
 
 _KEYWORD = re.compile(
-    r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match|case)\b(?=.*:\Z)", re.DOTALL
+    r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
 )
 # What to put before and after a clause to make a statement of it.
 _FRAMES = {
@@ -31,15 +31,16 @@ class Clause(NamedTuple):
     error: str | None = None
 
 
-def parse_clause(text: str) -> Clause:
-    return _cached(text) if len(text) <= _LONGEST_CACHED else _parse(text)
+def parse_clause(text: str, in_match: bool = False) -> Clause:
+    """`case` is a keyword only directly inside a `match`, where nothing else may stand."""
+    return (_cached if len(text) <= _LONGEST_CACHED else _parse)(text, in_match)
 
 
-def _parse(text: str) -> Clause:
+def _parse(text: str, in_match: bool) -> Clause:
     if limit := exceeded(text):
         return Clause(error=limit)
     found = _KEYWORD.match(text)
-    keyword = found[found.lastindex or 0] if found else ""
+    keyword = "case" if in_match else found[found.lastindex or 0] if found else ""
     before, after = _FRAMES.get(keyword, ("", ""))
     opens = keyword not in ("", "@") and text.endswith(":")
     filler = "\n case _: pass" if keyword == "match" else " pass" if opens else ""
@@ -50,7 +51,7 @@ def _parse(text: str) -> Clause:
     if not keyword:
         return Clause(simple=tuple(cst.ensure_type(statement, cst.SimpleStatementLine).body))
     header = _unframe(keyword, statement)
-    suite = None if opens else getattr(header, "body", None)
+    suite = None if opens or keyword == "@" else getattr(header, "body", None)
     return Clause(keyword, header, tuple(suite.body) if suite else ())
 
 

@@ -22,15 +22,17 @@ def exceeded(statement: str) -> str | None:
         return None
     outer: list[tuple[int, int, int]] = []
     base = operators = trailers = 0
+    in_lambda = False  # among its parameters, where a comma does not end the chain
     for count, match in enumerate(TOKEN.finditer(statement)):
         token = match[0]
+        in_lambda = token == "lambda" or (in_lambda and token != ":")
         if token in ("(", "[", "{"):
             outer.append((base, operators, trailers + 1))
             base, operators, trailers = base + operators + trailers + 1, 0, 0
         elif token in (")", "]", "}") and outer:
             base, operators, trailers = outer.pop()
         elif token == ",":
-            operators = trailers = 0
+            operators, trailers = operators if in_lambda else 0, 0
         elif token == "." or token[0] in "'\"":
             trailers += 1
         elif token in _WORD_OPERATORS or not (token[0].isalnum() or token[0] == "_"):

@@ -54,10 +54,23 @@ def logical_lines(text: str) -> Iterator[Line]:
         elif depth > 0 and end and not error and not _NEW_STATEMENT.match(text, piece.end()):
             pending += end
         else:
+            following = number + pending.count("\n") + 1
+            if "\\\n" in pending:
+                number, pending = _without_blank_continuations(number, pending)
             if stripped := pending.lstrip():
                 margin = pending[: len(pending) - len(stripped)].rpartition("\f")[2]
                 error = error or ("a bracket is never closed" if depth > 0 else None)
                 yield Line(number, len(margin.expandtabs()), stripped.rstrip(), tuple(comments), error)
                 comments = []
-            number += pending.count("\n") + 1
-            depth, pending, error = 0, "", None
+            number, depth, pending, error = following, 0, "", None
+
+
+def _without_blank_continuations(number: int, text: str) -> tuple[int, str]:
+    """A backslash may join a line to a blank one. As in Python, the first indentation among them counts."""
+    parts = text.split("\\\n")
+    filled = [index for index, part in enumerate(parts) if part.strip()]
+    if not filled:
+        return number, ""
+    margin = next(filter(None, parts[: filled[0]]), None)
+    joined = "\\\n".join(parts[filled[0] : filled[-1] + 1])
+    return number + filled[0], margin + joined.lstrip() if margin else joined

@@ -70,7 +70,8 @@ def dotted(node: cst.CSTNode | None) -> str:
     """`a.b.c` for a plain chain of names, else an empty string."""
     suffix = ""
     while type(node) is cst.Attribute:
-        node, suffix = node.value, f".{node.attr.value}{suffix}"
+        suffix = f".{node.attr.value}{suffix}"
+        node = node.value
     return node.value + suffix if type(node) is cst.Name else ""
 
 
@@ -151,15 +152,15 @@ def line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
     tokens = [(match[0], match.start()) for match in TOKEN.finditer(text)]
     offsets, cursor, position, line = {}, 0, 0, 0
     stack = [root]
+    opening: dict[cst.CSTNode, str] = {}
     while stack:
         node = stack.pop()
-        word = node.value if type(node) is cst.Name else OPERATORS.get(type(node))
-        if word is None:
-            offsets[node] = line
-            if type(node) is not cst.FormattedString:  # its fields are inside one token
-                stack += reversed(children(node))
-            continue
-        found = next((i for i in range(cursor, len(tokens)) if tokens[i][0] == word), None)
+        word = node.value if type(node) is cst.Name else OPERATORS.get(type(node)) or opening.get(node)
+        if type(node) is cst.Subscript:
+            opening[node.slice[0]] = "["
+        if type(node) is not cst.FormattedString:  # its fields are inside one token
+            stack += reversed(children(node))
+        found = next((i for i in range(cursor, len(tokens)) if tokens[i][0] == word), None) if word else None
         if found is not None:
             line += text.count("\n", position, tokens[found][1])
             cursor, position = found + 1, tokens[found][1]
