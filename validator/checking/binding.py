@@ -1,0 +1,131 @@
+"""Searches for the binding under which `call()` gives eager's results."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import torch
+
+from ..rewrap import SlotLayout
+from .candidate import Candidate
+from .probing import Group, probe
+from .reference import Reference, Trial
+from .returns import Returns, find_returns
+
+_FEW = 24  # bindings that are cheaper to try than to probe for
+_MOST = 720  # that are tried when probing tells nothing
+
+
+class Search:
+    def __init__(
+        self, reference: Reference, candidate: Candidate, slots: list[SlotLayout], trials: list[Trial]
+    ) -> None:
+        self.reference, self.candidate, self.slots = reference, candidate, slots
+        self.trials = [trial for trial in trials if trial.informative]
+        self.values = trials[0].values
+
+    def run(self, published: list[str]) -> tuple[list[str], Returns] | None:
+        tried = set()
+        for binding in self._bindings(published) if self.trials else ():
+            if tuple(binding) not in tried:
+                tried.add(tuple(binding))
+                if returns := self._returns(binding):
+                    return binding, returns
+        return None
+
+    def _returns(self, binding: list[str]) -> Returns | None:
+        found: Returns | None = None
+        for trial in self.trials:
+            try:
+                raw = self.candidate.call(binding, [trial.values[source] for source in binding], trial.seed)
+            except Exception:
+                if not self.candidate.backend.healthy():
+                    raise
+                return None
+            if trial.slack is None and found is not None and not self.reference.random:
+                self.reference.measure_noise(trial)
+            returns = find_returns(trial, raw)
+            found = found.common(returns) if found else returns
+            if not found.complete:
+                return None
+        return found
+
+    def _bindings(self, published: list[str]) -> Iterator[list[str]]:
+        """The wrapper's own, then those by order of first use, then what probing leaves open."""
+        watch = self.reference.watch
+        if len(published) == len(self.slots) and all(source in self.values for source in published):
+            yield published
+        by_use = [binding for order in (watch.read, watch.touched) if (binding := self._in_order(order))]
+        yield from by_use
+        if by_use:
+            yield from self._narrowed(by_use[0])
+
+    def _in_order(self, used: Iterable[str]) -> list[str] | None:
+        free = [source for source in dict.fromkeys([*used, *self.values]) if source in self.values]
+        binding = []
+        for slot in self.slots:
+            source = next((source for source in free if _fits(self.values[source], slot)), None)
+            if source is None:
+                return None
+            free.remove(source)
+            binding.append(source)
+        return binding
+
+    def _narrowed(self, guess: list[str]) -> Iterator[list[str]]:
+        binding = list(guess)
+        alike: dict[object, list[int]] = defaultdict(list)
+        for place, (slot, source) in enumerate(zip(self.slots, binding, strict=True)):
+            alike[slot.shape, slot.stride, self.values[source].dtype].append(place)
+        open_slots = [slots for slots in alike.values() if len(slots) > 1]
+        fruitless = 0
+        for trial in itertools.cycle(self.trials):
+            groups = [Group(slots, [binding[slot] for slot in slots]) for slots in open_slots if len(slots) > 1]
+            count = math.prod(math.factorial(len(group.slots)) for group in groups)
+            if count <= _FEW or fruitless > len(self.trials):
+                yield from itertools.islice(_permutations(binding, groups), _MOST if count <= _MOST else 0)
+                return
+            eager = partial(self.reference.run, seed=trial.seed)
+            compiled = partial(self.candidate.call, binding, seed=trial.seed)
+            found = probe(groups, binding, trial.values, eager, compiled)
+            settled = _certain(found) or (_one_of_equals(found, binding) if fruitless else {})
+            fruitless = 0 if settled else fruitless + 1
+            for source, slot in settled.items():
+                before = binding.index(source)
+                binding[before], binding[slot] = binding[slot], source
+            open_slots = [[slot for slot in slots if slot not in settled.values()] for slots in open_slots]
+            yield list(binding)
+
+
+def _fits(tensor: torch.Tensor, slot: SlotLayout) -> bool:
+    if slot.shape is None or slot.stride is None:
+        return True
+    if tuple(tensor.shape) != slot.shape or tensor.layout != torch.strided:
+        return False
+    return all(size < 2 or a == b for size, a, b in zip(slot.shape, tensor.stride(), slot.stride, strict=False))
+
+
+def _certain(found: dict[str, list[int]]) -> dict[str, int]:
+    single = {source: slots[0] for source, slots in found.items() if len(slots) == 1}
+    claimed = list(single.values())
+    return {source: slot for source, slot in single.items() if claimed.count(slot) == 1}
+
+
+def _one_of_equals(found: dict[str, list[int]], binding: list[str]) -> dict[str, int]:
+    """Settle one tensor of a symmetric set. With its own values back, the next probe can tell the rest apart."""
+    fitting = [(len(slots), source) for source, slots in found.items() if slots]
+    if not fitting:
+        return {}
+    source = min(fitting, key=lambda pair: pair[0])[1]
+    return {source: binding.index(source) if binding.index(source) in found[source] else found[source][0]}
+
+
+def _permutations(binding: list[str], groups: list[Group]) -> Iterator[list[str]]:
+    for orders in itertools.product(*(itertools.permutations(group.sources) for group in groups)):
+        moved = {
+            slot: source
+            for g, order in zip(groups, orders, strict=True)
+            for slot, source in zip(g.slots, order, strict=True)
+        }
+        yield [moved.get(place, source) for place, source in enumerate(binding)]

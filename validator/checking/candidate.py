@@ -1,0 +1,95 @@
+"""The Triton side: loads it, poisons its buffers, and holds it against a reference."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from ..backends.base import Backend
+from ..records import StopJudging, TrialResult
+from .compare import Difference, compare
+from .outcome import Outcome, Values, outcome_of
+from .reference import Reference, Trial
+from .side import Side, build, copy_to, seed_all
+
+_ALLOCATORS = (torch.empty, torch.empty_like, torch.empty_strided, torch.Tensor.new_empty)
+_NUMERIC = ("values", "nan", "mutated_input")
+
+
+def _poison(tensor: torch.Tensor, seed: int) -> torch.Tensor:
+    """What no kernel would write, so that an unwritten or stale element shows. A bool takes turns."""
+    if tensor.is_floating_point() or tensor.is_complex():
+        return tensor.fill_(float("nan"))
+    return tensor.fill_(seed % 2 if tensor.dtype == torch.bool else 101 + seed % 2)
+
+
+class _Poisoning(TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self, seed: int) -> None:
+        super().__init__()
+        self.seed = seed
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **(kwargs or {}))
+        return _poison(result, self.seed) if func in _ALLOCATORS else result
+
+
+class Check(NamedTuple):
+    results: tuple[TrialResult, ...]
+    difference: Difference  # the first, if any
+    launched: bool
+    same_draws: bool
+
+
+class Candidate:
+    def __init__(self, backend: Backend, code: str, entry_point: str, reference: Reference, seed: int) -> None:
+        self.backend = backend
+        self.module = backend.load(code)
+        self._seed = seed
+        for name, allocate in list(vars(self.module).items()):
+            if name.startswith("empty_strided_"):
+                setattr(self.module, name, self._poisoned(allocate))
+        if not hasattr(self.module, f"{entry_point}New"):
+            raise StopJudging("unsupported", "no_wrapper", f"the Triton code defines no class {entry_point}New")
+        self.side = Side(build(self.module, f"{entry_point}New", reference.module, seed), reference.example)
+
+    def _poisoned(self, allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
+        return lambda *args, **kwargs: _poison(allocate(*args, **kwargs), self._seed)
+
+    @contextmanager
+    def _running(self, seed: int) -> Iterator[None]:
+        self._seed = seed
+        with torch.no_grad(), self.backend.running(), _Poisoning(seed):
+            yield
+
+    def run(self, values: Values, seed: int) -> Outcome:
+        return self.side.run(values, seed, self.backend.device, self._running(seed))
+
+    def call(self, binding: list[str], values: list[torch.Tensor], seed: int) -> Outcome:
+        """Run `call()` without its wrapper. The outcome's leaves are its results, and its inputs are its arguments."""
+        args = [copy_to(value, self.backend.device) for value in values]
+        seed_all(seed)
+        with self._running(seed):
+            results = self.module.call(list(args))
+        return outcome_of(list(results), dict(zip(binding, args, strict=True)))
+
+    def check(self, reference: Reference, trials: list[Trial], phase: str) -> Check:
+        results = []
+        first = Difference()
+        launched = same_draws = True
+        for trial in trials:
+            before = self.backend.launches
+            actual = self.run(trial.values, trial.seed)
+            launched &= self.backend.launches > before
+            same_draws &= actual.random_state == trial.expected.random_state or not trial.expected.random_state
+            difference = compare(trial.expected, actual, trial.slack or ())
+            if difference.cause == "values" and trial.slack is None and not reference.random:
+                reference.measure_noise(trial)
+                difference = compare(trial.expected, actual, trial.slack or ())
+            settings = (phase, trial.number, trial.seed, trial.inputs, trial.parameters)
+            errors = (difference.error, difference.relative, trial.slack is not None)
+            results.append(TrialResult(*settings, not difference.cause, trial.informative, *errors))
+            if difference.cause and not first.cause and (trial.informative or difference.cause not in _NUMERIC):
+                first = difference._replace(detail=f"with {trial.inputs} inputs, {difference.detail}")
+        return Check(tuple(results), first, launched, same_draws)

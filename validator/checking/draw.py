@@ -1,0 +1,55 @@
+"""Draws a trial's parameters and inputs. Zeros, ones and look-alike tensors would hide faults."""
+
+import math
+
+import torch
+
+from .outcome import Values
+
+_INPUT_SPREAD = (1.0, 3.0)  # in turn, so that some trials reach past clamps such as relu6's
+
+
+def _like(tensor: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """The values in the tensor's own dtype and layout, which compiled code asserts."""
+    return torch.empty_like(tensor, device="cpu").copy_(values)
+
+
+def _drawable(tensor: torch.Tensor) -> bool:
+    return bool(tensor.is_floating_point() and tensor.layout == torch.strided)
+
+
+def parameter(name: str, own: torch.Tensor, style: str, generator: torch.Generator) -> torch.Tensor:
+    """`signed` and `positive` keep a signal's size from layer to layer. `own` stays close to how it was made."""
+    if not _drawable(own):
+        return own
+    fan_in = max(own[0].numel(), 1) if own.dim() > 1 and len(own) else 1
+    if style == "signed" and not name.endswith("running_var"):
+        spread = 1.3 / math.sqrt(fan_in) if own.dim() > 1 else 0.5
+        return _like(own, torch.randn(own.shape, generator=generator) * spread)
+    uniform = torch.rand(own.shape, generator=generator)
+    positive = (0.1 + 0.8 * uniform) * min(1, 2 / fan_in)
+    return _like(own, torch.where(own.isfinite(), own * (1 - 0.1 * uniform), positive) if style == "own" else positive)
+
+
+def inputs(own: Values, style: str, number: int, generator: torch.Generator) -> Values:
+    """Past the first trial each input has a scale of its own: a mean hides a swap of two that are drawn alike."""
+    drawn = dict(own)
+    for name, tensor in own.items():
+        if number and _drawable(tensor):
+            size, shift = torch.rand(2, generator=generator).tolist()
+            if style == "signed":
+                noise = torch.randn(tensor.shape, generator=generator) * (0.5 + size) + (shift - 0.5)
+                drawn[name] = _like(tensor, noise * _INPUT_SPREAD[(number - 1) % len(_INPUT_SPREAD)])
+            else:
+                drawn[name] = _like(tensor, tensor * (0.4 + 0.6 * size))
+    return drawn
+
+
+def nudged(values: Values, generator: torch.Generator) -> Values:
+    """The same values, moved by about one rounding error."""
+
+    def nudge(tensor: torch.Tensor) -> torch.Tensor:
+        step = torch.finfo(tensor.dtype).eps * torch.randn(tensor.shape, generator=generator)
+        return _like(tensor, tensor * (1 + step))
+
+    return {name: nudge(tensor) if _drawable(tensor) else tensor for name, tensor in values.items()}

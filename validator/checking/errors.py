@@ -1,0 +1,47 @@
+"""Turns an exception from corpus code into a status and a cause."""
+
+import re
+
+from ..backends.base import Backend
+from ..records import Stage, StopJudging, Verdict
+
+_CAUSES = {
+    "illegal_access": r"illegal memory|misaligned address|out of bounds of",
+    "device_assert": r"device-side assert",
+    "stride_assert": r"expected size .*stride|wrong number of dimensions",
+    "out_of_memory": r"out of memory|MemoryError",
+}
+_NEEDS_CUDA = re.compile(
+    r"no NVIDIA driver|not compiled with CUDA|No CUDA GPUs|CUDA driver|'CUDA' backend|cuda\.\w+Tensor"
+)
+_COMPILER_ERRORS = {"CompilationError", "PTXASError", "OutOfResources", "SyntaxError"}
+
+
+def describe(error: BaseException) -> str:
+    """One line. Triton's compiler puts the source first and the reason last."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip(" ^")] or [""]
+    if _is_compilers(error) and error.__cause__:
+        return describe(error.__cause__)
+    return f"{type(error).__name__}: {lines[-1] if _is_compilers(error) else lines[0]}"[:400]
+
+
+def _is_compilers(error: BaseException) -> bool:
+    return any(cls.__name__ in _COMPILER_ERRORS for cls in type(error).__mro__) or "PassManager::run" in str(error)
+
+
+def verdict_for(error: BaseException, stage: Stage, backend: Backend) -> Verdict:
+    if isinstance(error, StopJudging):
+        return error.verdict
+    detail = describe(error)
+    if isinstance(error, ModuleNotFoundError) and not (error.name or "torch").startswith(("torch.", "triton.")):
+        return Verdict("unsupported", "missing_package", f"it needs the package {(error.name or '').partition('.')[0]}")
+    if backend.device == "cpu" and _NEEDS_CUDA.search(detail):
+        return Verdict("unsupported", "needs_cuda", f"its own code asks for CUDA: {detail}")
+    cause = next((cause for cause, pattern in _CAUSES.items() if re.search(pattern, detail)), type(error).__name__)
+    if stage == "reference":
+        return Verdict("reference_error", cause, detail)
+    if isinstance(error, SystemExit | KeyboardInterrupt):
+        return Verdict("crash", "exit", f"the Triton side ended the program: {detail}")
+    return backend.explain(error) or Verdict(
+        "compile_error" if _is_compilers(error) else "runtime_error", cause, detail
+    )

@@ -1,0 +1,64 @@
+"""What one call produced: its result as flat leaves, and its inputs afterwards."""
+
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy
+import torch
+
+Values = dict[str, torch.Tensor]  # by the expression that reaches each: `self.fc.weight`, `input_0`
+
+
+@dataclass
+class Outcome:
+    leaves: list[Any] = field(default_factory=list)  # tensors on the CPU, and plain values
+    views: list[tuple[Any, ...] | None] = field(default_factory=list)  # each tensor's size, strides and offset
+    template: str | None = ""  # the result as Python, with `{}` for each leaf; None if it holds other objects
+    inputs: Values = field(default_factory=dict)
+    random_state: bytes | None = None  # of the generators afterwards, if the call drew from them
+
+    def tensors(self) -> list[torch.Tensor]:
+        return [leaf for leaf in self.leaves if isinstance(leaf, torch.Tensor)]
+
+
+def on_cpu(tensor: torch.Tensor) -> torch.Tensor:
+    tensor = tensor.detach()
+    return (tensor if tensor.layout == torch.strided else tensor.to_dense()).to("cpu", copy=True)
+
+
+def outcome_of(result: object, inputs: Values) -> Outcome:
+    outcome = Outcome(inputs={name: on_cpu(tensor) for name, tensor in inputs.items()})
+    text = _flatten(result, outcome, set())
+    outcome.template = None if outcome.template is None else text
+    return outcome
+
+
+def _flatten(value: object, outcome: Outcome, seen: set[int]) -> str:
+    if isinstance(value, numpy.ndarray | numpy.generic):
+        value, outcome.template = torch.as_tensor(numpy.array(value)), None
+    if isinstance(value, torch.Tensor):
+        strided = value.layout == torch.strided
+        outcome.leaves.append(on_cpu(value))
+        outcome.views.append((tuple(value.shape), value.stride(), value.storage_offset()) if strided else None)
+        return "{}"
+    if value is None or isinstance(value, numbers.Number | str):
+        outcome.leaves.append(value)
+        outcome.views.append(None)
+        return "{}"
+    if id(value) in seen:
+        return ""
+    seen = seen | {id(value)}
+    if isinstance(value, list | tuple):
+        items = [_flatten(item, outcome, seen) for item in value]
+        return f"[{', '.join(items)}]" if isinstance(value, list) else f"({', '.join(items)}{',' * (len(items) == 1)})"
+    if isinstance(value, Mapping):
+        keys = [repr(key).replace("{", "{{").replace("}", "}}") for key in value]
+        items = [f"{key}: {_flatten(item, outcome, seen)}" for key, item in zip(keys, value.values(), strict=True)]
+        return "{{" + ", ".join(items) + "}}"
+    outcome.template = None  # a distribution, say: its tensors can be compared, but it cannot be rebuilt
+    for item in getattr(value, "__dict__", {}).values():
+        if isinstance(item, torch.Tensor) or hasattr(item, "batch_shape"):
+            _flatten(item, outcome, seen)
+    return ""

@@ -1,0 +1,158 @@
+"""Judges one row: test it as wrapped, and if that fails, find out whether the wrapper or the kernels are at fault."""
+
+from dataclasses import replace
+
+from ..backends.base import Backend, execute
+from ..records import OnStage, Stage, Task, Verdict
+from ..rewrap import Wrapping, read_wrapping
+from ..rewrites import port
+from . import timing
+from .binding import Search
+from .candidate import Candidate, Check
+from .errors import verdict_for
+from .reference import Reference, Trial, is_constant
+from .watch import count_graphs
+
+_SEEDS = 1_000  # for each round of trials, so that a repair is verified on seeds that did not find it
+_ATTEMPTS = 2
+
+
+class Row:
+    def __init__(self, backend: Backend, task: Task, on_stage: OnStage) -> None:
+        self.backend, self.settings, self._on_stage = backend, backend.settings, on_stage
+        self.entry_point = task.entry_point or "Model"
+        self.python, self.triton = port(task.python_code or ""), port(task.triton_code or "")
+        self.stage: Stage = "reference"
+        self.imported: bool | None = None
+
+    def judge(self) -> Verdict:
+        try:
+            verdict = self._judge()
+        except BaseException as error:
+            verdict = verdict_for(error, self.stage, self.backend)
+        rewrites = tuple(dict.fromkeys(self.triton.rewrites + self.python.rewrites))
+        return replace(verdict, rewrites=rewrites, imports_as_published=False if rewrites else self.imported)
+
+    def _enter(self, stage: Stage) -> None:
+        self.stage = stage
+        self._on_stage(stage)
+
+    def _judge(self) -> Verdict:
+        if not self.triton.code:
+            return Verdict("unsupported", "no_triton_code", "the row has no triton_code")
+        if not self.python.code:
+            return Verdict("unsupported", "no_reference", "the row has no python_code to build its inputs from")
+        self._enter("reference")
+        self.imported = False
+        reference = Reference(execute(self.python.code), self.entry_point, self.settings.seed, self.backend.device)
+        trials = self._trials(reference, 0) if self.backend.computes else []
+        self._enter("triton")
+        candidate = self._candidate(self.triton.code, reference)
+        self.imported = True
+        if not self.backend.computes:
+            return self._build(candidate, reference)
+        try:
+            check = candidate.check(reference, trials, "published")
+        except Exception as error:
+            failure = verdict_for(error, "triton", self.backend)
+            if failure.status != "runtime_error" or not self.backend.healthy():
+                return failure
+            return self._repair(reference, candidate, trials, failure) or failure
+        if not check.difference.cause:
+            return self._agreement(reference, candidate, trials, check)
+        failure = Verdict("mismatch", check.difference.cause, check.difference.detail, trials=check.results)
+        return self._repair(reference, candidate, trials, failure) or self._disagreement(reference, failure)
+
+    def _trials(self, reference: Reference, round_: int) -> list[Trial]:
+        first = (self.settings.seed * (_ATTEMPTS + 1) + round_) * _SEEDS
+        return [reference.trial(number, first + number) for number in range(self.settings.trials)]
+
+    def _candidate(self, code: str, reference: Reference) -> Candidate:
+        return Candidate(self.backend, code, self.entry_point, reference, self.settings.seed)
+
+    def _build(self, candidate: Candidate, reference: Reference) -> Verdict:
+        before = self.backend.launches
+        candidate.run(reference.own_values, self.settings.seed)
+        if self.backend.launches == before:
+            return Verdict("unsupported", "no_launch", "it launches no Triton kernel, so there is nothing to build")
+        return Verdict("compiles", detail=f"built for {self.settings.arch}")
+
+    def _agreement(self, reference: Reference, candidate: Candidate, trials: list[Trial], check: Check) -> Verdict:
+        if doubt := _doubt(trials, check):
+            return Verdict("inconclusive", *doubt, trials=check.results)
+        timed = self.settings.time and reference.device == "cuda"
+        measured = timing.measure(reference.side, candidate.side, trials[0]) if timed else None
+        return Verdict("pass", trials=check.results, timing=measured)
+
+    def _disagreement(self, reference: Reference, failure: Verdict) -> Verdict:
+        breaks = reference.watch.breaks
+        if reference.random and not breaks:
+            detail = "the module draws random numbers, and the two sides cannot be shown to draw the same"
+            return replace(failure, status="inconclusive", cause="random", detail=detail)
+        if read_wrapping(self.triton.code) and (breaks or count_graphs(reference.side, reference.own_values) > 1):
+            where = f" at {breaks[0]}" if breaks else ""
+            detail = f"only the first graph is there: the module's graph breaks{where}; {failure.detail}"
+            return replace(failure, cause="first_graph_only", detail=detail)
+        return failure
+
+    def _repair(
+        self, reference: Reference, candidate: Candidate, trials: list[Trial], failure: Verdict
+    ) -> Verdict | None:
+        """A `wrapper_fault`, if some way of feeding and reading `call()` gives eager's results."""
+        wrapping = read_wrapping(self.triton.code)
+        if wrapping is None:
+            return None
+        self._enter("repair")
+        verdict = None
+        for attempt in range(1, _ATTEMPTS + 1):
+            found = Search(reference, candidate, wrapping.slots, trials).run(wrapping.arguments)
+            if found is None:
+                return None
+            binding, returns = found
+            verdict = _fault(wrapping, binding, failure)
+            template = trials[0].expected.template
+            if template is None:
+                return replace(verdict, detail=f"{verdict.detail}; not repaired: the module returns a custom object")
+            result = template.format(*(texts[0] for texts in returns.leaves))
+            write_backs = {name: texts[0] for name, texts in returns.write_backs.items()}
+            code = wrapping.rewritten(reference.side.n_inputs, binding, write_backs, result)
+            fresh = self._trials(reference, attempt)
+            check = self._candidate(code, reference).check(reference, fresh, "repaired")
+            verdict = replace(verdict, trials=failure.trials + check.results)
+            doubt = check.difference[:2] if check.difference.cause else _doubt(fresh, check)
+            if doubt is None:
+                return replace(verdict, repaired_code=code)
+            verdict = replace(verdict, detail=f"{verdict.detail}; the repair is not verified: {doubt[1]}")
+            if not check.difference.cause:
+                break
+            trials = trials + fresh
+        return verdict
+
+
+def _fault(wrapping: Wrapping, binding: list[str], failure: Verdict) -> Verdict:
+    wrong = [
+        f"{slot.name} needs {source}, not {given}"
+        for slot, source, given in zip(wrapping.slots, binding, wrapping.arguments, strict=False)
+        if source != given
+    ]
+    more = f", and {len(wrong) - 3} more" if wrong[3:] else ""
+    if wrong:
+        return Verdict("wrapper_fault", "binding", "; ".join(wrong[:3]) + more, trials=failure.trials)
+    cause = "outputs" if failure.status == "mismatch" else "wrapper_raises"
+    return Verdict("wrapper_fault", cause, f"call() is right, but as wrapped, {failure.detail}", trials=failure.trials)
+
+
+def _doubt(trials: list[Trial], check: Check) -> tuple[str, str] | None:
+    """Why a match proves nothing, if it does not."""
+    telling = [trial for trial in trials if trial.informative]
+    if not check.launched:
+        return "no_launch", "no Triton kernel was launched"
+    if not check.same_draws:
+        return "random", "the module draws random numbers, and the two sides draw different ones"
+    if not telling and any(trial.slack for trial in trials):
+        return "rounding_noise", "rounding alone moves the output as much as a fault would"
+    if not telling:
+        return "no_finite_output", "the module gives no finite tensor for any values that were tried"
+    if is_constant(telling):
+        return "constant_output", "the output is the same for all inputs and parameters that were tried"
+    return None

@@ -1,0 +1,117 @@
+"""One side of the comparison: a module that is called with given values, from the same state every time."""
+
+import keyword
+import random
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import ModuleType
+from typing import Any
+
+import numpy
+import torch
+from torch.utils import _pytree as pytree
+
+from .outcome import Outcome, Values, outcome_of
+
+_INDEXED = (torch.nn.Sequential, torch.nn.ModuleList, torch.nn.ParameterList)
+
+
+def seed_all(seed: int) -> None:
+    random.seed(seed)
+    numpy.random.seed(seed % 2**32)
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(seed)
+
+
+def _random_state() -> bytes:
+    _, keys, position, *_ = numpy.random.get_state()
+    states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if torch.cuda.is_initialized() else [])]
+    others = repr((hash(random.getstate()[1]), position)).encode() + numpy.asarray(keys).tobytes()
+    return others + b"".join(state.numpy().tobytes() for state in states)
+
+
+@contextmanager
+def _nan_for_empty() -> Iterator[None]:
+    """In this mode torch fills uninitialised memory with NaN, so a parameter that is never set shows as one."""
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        yield
+    finally:
+        torch._C._set_deterministic_algorithms(False, warn_only=False)
+
+
+def build(module: ModuleType, name: str, reference: ModuleType, seed: int) -> torch.nn.Module:
+    """Make a class of `module` with the reference's init arguments: `[args, kwargs]`, or a flat list."""
+    seed_all(seed)
+    given = list(reference.get_init_inputs()) if hasattr(reference, "get_init_inputs") else []
+    paired = len(given) == 2 and isinstance(given[0], list | tuple) and isinstance(given[1], dict)
+    args, kwargs = given if paired else (given, {})
+    with _nan_for_empty():
+        model = getattr(module, name)(*args, **kwargs)
+    model.eval()
+    return model
+
+
+def expression(model: torch.nn.Module, dotted: str) -> str:
+    """Python that reaches a parameter: `self.net[0].weight` for `net.0.weight`."""
+    text, owner = "self", model
+    for name in dotted.split("."):
+        child = getattr(owner, name)
+        if name.isidentifier() and not keyword.iskeyword(name):
+            text = f"{text}.{name}"
+        elif isinstance(owner, _INDEXED) and name.isdigit() and int(name) < len(owner) and owner[int(name)] is child:
+            text = f"{text}[{int(name)}]"
+        else:
+            text = f"getattr({text}, {name!r})"
+        owner = child
+    return text
+
+
+def split_inputs(inputs: list[Any]) -> tuple[Values, list[Any], Any]:
+    """The tensors among the inputs by name; and every leaf, as its name or itself, with the nesting."""
+    leaves, nesting = pytree.tree_flatten_with_path(inputs)
+    named = [(f"input_{path[0].idx}{pytree.keystr(path[1:])}", leaf) for path, leaf in leaves]
+    tensors = {name: leaf for name, leaf in named if isinstance(leaf, torch.Tensor)}
+    return tensors, named, nesting
+
+
+def copy_to(tensor: torch.Tensor, device: str) -> torch.Tensor:
+    return tensor.detach().to(device, copy=True, non_blocking=device != "cpu")
+
+
+class Side:
+    def __init__(self, model: torch.nn.Module, inputs: list[Any]) -> None:
+        self.model = model
+        self.n_inputs = len(inputs)
+        self.inputs, self._leaves, self._nesting = split_inputs(inputs)
+        self.parameters = {expression(model, name): tensor for name, tensor in model.named_parameters()}
+        self.buffers = {expression(model, name): tensor for name, tensor in model.named_buffers()}
+        self._saved = [
+            (table, dict(table)) for m in model.modules() for table in (vars(m), m._parameters, m._buffers, m._modules)
+        ]
+
+    def load(self, values: Values, device: str) -> tuple[list[Any], Values]:
+        """Undo what earlier calls did to the module, and give it its own copy of the values."""
+        for table, saved in self._saved:
+            table.clear()
+            table.update(saved)
+        for name, tensor in (self.parameters | self.buffers).items():
+            if name in values and torch.nn.parameter.is_lazy(tensor):
+                tensor.materialize(values[name].shape)
+            tensor.data = copy_to(values.get(name, tensor), device)
+        tensors = {name: copy_to(values[name], device) for name in self.inputs}
+        return pytree.tree_unflatten([tensors.get(name, leaf) for name, leaf in self._leaves], self._nesting), tensors
+
+    def run(self, values: Values, seed: int, device: str, around: AbstractContextManager[Any] | None = None) -> Outcome:
+        return self.call(*self.load(values, device), seed, around)
+
+    def call(self, args: list[Any], inputs: Values, seed: int, around: AbstractContextManager[Any] | None) -> Outcome:
+        seed_all(seed)
+        before = _random_state()
+        with around or nullcontext():
+            result = self.model(*args)
+        after = _random_state()
+        outcome = outcome_of(result, inputs)
+        outcome.random_state = None if after == before else after
+        return outcome

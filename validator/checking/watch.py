@@ -1,0 +1,78 @@
+"""Watches one eager call, for the order in which it uses its tensors and for what a compiler cannot trace."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils import _pytree as pytree
+
+from .outcome import Values
+from .side import Side
+
+# Each needs a tensor's values in Python, or gives a shape that depends on them, so the compiler ends its graph there.
+_BREAKS = frozenset(
+    {"item", "tolist", "numpy", "__array__", "__bool__", "__int__", "__float__", "__index__", "nonzero", "unique"}
+    | {"masked_select", "data_ptr", "backward", "grad", "equal", "allclose", "argwhere", "bincount"}
+)
+# Outside their domain these raise an assertion on the GPU, which costs the whole process.
+_ASSERTS = frozenset({"binary_cross_entropy", "bernoulli", "bernoulli_", "multinomial", "poisson", "normal"})
+_CASTS = frozenset({"long", "int", "to", "type", "type_as"})
+
+
+class _Announcing(dict[str, Any]):
+    """A module's parameters, which tell when one is looked up."""
+
+    announce: Callable[[object], None]
+
+    def __getitem__(self, name: str) -> Any:
+        value = super().__getitem__(name)
+        self.announce(value)
+        return value
+
+
+class Watch(TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self, side: Side, inputs: Values) -> None:
+        super().__init__()
+        self._names = {id(tensor): name for name, tensor in (side.parameters | side.buffers | inputs).items()}
+        self.touched: dict[str, None] = {}  # in the order that torch functions get them
+        self.read: dict[str, None] = {}  # the same, but a parameter counts from when it is looked up
+        self.breaks: list[str] = []
+        self.can_assert = False
+        for module in side.model.modules():  # the side's next `load` puts the plain ones back
+            table = vars(module)["_parameters"] = _Announcing(module._parameters)
+            table.announce = self._looked_up
+
+    def _looked_up(self, tensor: object) -> None:
+        if name := self._names.get(id(tensor)):
+            self.read[name] = None
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        leaves = pytree.tree_leaves((args, kwargs))
+        for name in filter(None, map(self._names.get, map(id, leaves))):
+            self.touched[name] = self.read[name] = None
+        result = func(*args, **(kwargs or {}))
+        called = getattr(func, "__name__", "")
+        masks = (isinstance(leaf, torch.Tensor) and leaf.dtype == torch.bool for leaf in leaves[1:])
+        if called in _BREAKS or (called == "__getitem__" and any(masks)):
+            self.breaks.append("a boolean mask" if called == "__getitem__" else f"{called.strip('_')}()")
+        to_index = called in _CASTS and isinstance(result, torch.Tensor) and not result.is_floating_point()
+        self.can_assert |= called in _ASSERTS or to_index
+        return result
+
+
+def count_graphs(side: Side, values: Values) -> int:
+    """Into how many graphs the installed Dynamo cuts the module; 0 if it cannot trace it."""
+    graphs = []
+
+    def backend(graph: Any, _: object) -> Any:
+        graphs.append(graph)
+        return graph.forward
+
+    try:
+        torch.compile(side.model, backend=backend, dynamic=False)(*side.load(values, "cpu")[0])
+    except Exception:
+        return 0
+    finally:
+        torch.compiler.reset()
+    return len(graphs)

@@ -1,0 +1,81 @@
+"""The judge of a worker process. Importing this module does not import torch."""
+
+import os
+import platform
+import subprocess
+import sys
+import warnings
+from dataclasses import replace
+from importlib import import_module
+
+from .backends import backend_class
+from .backends.base import forget_modules
+from .records import Environment, OnStage, Settings, Task, Verdict
+
+
+def gpu_count() -> int:
+    """Asks NVML, so CUDA is not started and the process can still fork."""
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    import torch
+
+    return int(torch.cuda.device_count())
+
+
+def preload(backend: str) -> None:
+    """Pay for the imports once, before workers are forked."""
+    warnings.simplefilter("ignore")
+    backend_class(backend).preload()
+    import_module("torch._inductor.select_algorithm")
+    import_module("torch._inductor.runtime.triton_helpers")
+    import_module(".checking.row", __package__)
+
+
+class Judge:
+    def __init__(self, settings: Settings) -> None:
+        import torch
+
+        self.backend = backend_class(settings.backend)(settings)
+        torch.set_num_threads(1)
+        self._path = list(sys.path)
+
+    def environment(self) -> Environment:
+        import torch
+        import triton
+
+        on_gpu = self.backend.device == "cuda"
+        driver, gpu = (_driver(), torch.cuda.get_device_name()) if on_gpu else (None, None)
+        return Environment(
+            platform.python_version(), str(torch.__version__), triton.__version__, torch.version.cuda, driver, gpu
+        )
+
+    def judge(self, task: Task, on_stage: OnStage = lambda _: None) -> Verdict:
+        from .checking.row import Row
+
+        self._reset()
+        verdict = Row(self.backend, task, on_stage).judge()
+        forget_modules()
+        spoiled = verdict.spoiled or verdict.cause == "out_of_memory" or not self.backend.healthy()
+        return replace(verdict, compiled=tuple(self.backend.compiled), spoiled=spoiled)
+
+    def _reset(self) -> None:
+        """Corpus code sets torch's global switches on import, and they must not reach the next row."""
+        import torch
+
+        self.backend.compiled.clear()
+        sys.path[:] = self._path
+        torch.set_default_dtype(torch.float32)
+        if torch.get_default_device().type != "cpu":
+            torch.set_default_tensor_type(torch.FloatTensor)
+            torch.set_default_device(None)
+        torch.set_grad_enabled(True)
+        torch.set_anomaly_enabled(False)
+        torch.backends.cudnn.enabled, torch.backends.cudnn.benchmark = True, False
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = self.backend.settings.tf32
+
+
+def _driver() -> str | None:
+    try:
+        command = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+        return subprocess.run(command, capture_output=True, text=True, timeout=30, check=True).stdout.split()[0]
+    except (OSError, subprocess.SubprocessError, IndexError):
+        return None
