@@ -6,13 +6,13 @@ import math
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from ..indexer.errors import KernelIndexError
-from ..indexer.store.work import replacing
 from .options import Format
 
 if TYPE_CHECKING:
@@ -43,27 +43,46 @@ def chosen(kind: Format | None, output: Path | None) -> Format:
 
 def emit(result: "Result", kind: Format | None = None, output: Path | None = None) -> None:
     kind = chosen(kind, output)
-    if output is None:
-        _WRITERS[kind](result, sys.stdout)
-    elif output.exists() and not output.is_file():  # a pipe or device cannot be replaced
-        _write(result, kind, output)
-    elif not output.parent.is_dir():
-        raise KernelIndexError(f"cannot write {output}: there is no folder {output.parent}")
-    elif output.suffix == ".duckdb":
-        raise KernelIndexError(f"--output {output} would overwrite an index; --db names the one to read")
-    else:
-        with replacing(output.resolve()) as partial:
-            _write(result, kind, partial)
-
-
-def _write(result: "Result", kind: Format, path: Path) -> None:
-    if kind is Format.parquet:
+    if kind is Format.parquet and output:
         import pyarrow.parquet as pq
 
-        pq.write_table(result.table, path, compression="zstd")
+        with _destination(output) as path, path.open("wb") as binary:
+            pq.write_table(result.table, binary, compression="zstd")
     else:
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with opened(output) as file:
             _WRITERS[kind](result, file)
+
+
+@contextmanager
+def opened(output: Path | None) -> Iterator[TextIO]:
+    """Where text goes: stdout, or a file that appears whole or not at all."""
+    if output is None:
+        yield sys.stdout
+    else:
+        with _destination(output) as path, path.open("w", encoding="utf-8", newline="") as file:
+            yield file
+
+
+@contextmanager
+def _destination(output: Path) -> Iterator[Path]:
+    if output.exists() and not output.is_file():  # a pipe or device cannot be replaced
+        yield output
+    elif not output.parent.is_dir():
+        raise KernelIndexError(f"cannot write {output}: there is no folder {output.parent}")
+    elif output.suffix == ".duckdb" or _is_database(output):
+        raise KernelIndexError(f"--output {output} would overwrite an index; --db names the one to read")
+    else:
+        from ..indexer.store.work import replacing  # the store imports DuckDB
+
+        with replacing(output.resolve()) as partial:
+            yield partial
+
+
+def _is_database(path: Path) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"  # after the header's checksum
 
 
 def _plain(value: object) -> object:
@@ -74,6 +93,8 @@ def _plain(value: object) -> object:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, bytes):
+        return value.hex()
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     return value if value is None or isinstance(value, str | int) else str(value)
@@ -89,14 +110,20 @@ def _cell(value: object, readable: bool = True) -> str:
 
 
 def _csv(result: "Result", file: TextIO) -> None:
+    terminal = file.isatty()
+
     def guarded(value: object) -> str:
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else _cell(value, readable=False)
+        text = _cell(value, readable=False)
+        text = f"'{text}" if isinstance(_plain(value), str) and _FORMULA.match(text) else text
+        return printable(text) if terminal else text
 
     csv.writer(file).writerows(map(guarded, row) for row in [result.columns, *result.rows])
 
 
 def _objects(result: "Result") -> list[str]:
-    return [json.dumps(_plain(row)) for row in result.dicts()]
+    nested = result.json_columns
+    rows = (row | {name: json.loads(row[name] or "null") for name in nested} for row in result.dicts())
+    return [json.dumps(_plain(row)) for row in rows]
 
 
 def _json(result: "Result", file: TextIO) -> None:

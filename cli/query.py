@@ -6,7 +6,7 @@ import typer
 
 from ..indexer.errors import KernelIndexError
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import chosen, emit
+from .output import chosen, emit, opened
 
 
 def query(
@@ -31,7 +31,8 @@ def query(
     if what is None:
         emit(queries.listing(), format, output)
     elif sql:
-        print(queries.find(what).sql.rstrip())
+        with opened(output) as file:
+            print(queries.find(what).sql.rstrip(), file=file)
     else:
         emit(queries.run(db, what, _parameters(param or []), limit=limit, wait=wait), format, output)
 

@@ -1,13 +1,11 @@
 """`kernelindex show`"""
 
-import sys
-from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
-from .output import chosen, emit, printable, write_table
+from .output import chosen, emit, opened, printable, write_table
 
 if TYPE_CHECKING:
     from ..queries.entry import EntryView
@@ -31,7 +29,7 @@ def show(
     if chosen(format, output) is not Format.table:
         emit(view.as_row(), format, output)
         return
-    with output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout) as file:
+    with opened(output) as file:
         _print(view, original, file)
 
 

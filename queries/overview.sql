@@ -1,7 +1,8 @@
 -- What is in each source
 -- Rows, kernels and launches. A row is pure Triton when it launches a kernel and calls no library.
+-- A count is empty where no row of the source could be read for it.
 SELECT source, any_value(n_read) AS n_rows, any_value(n_problems) AS with_problems,
     count(DISTINCT repo_name) AS repositories, sum(n_kernels)::BIGINT AS kernels, sum(n_launches)::BIGINT AS launches,
-    count(*) FILTER (n_library_calls = 0 AND n_launches > 0) AS pure_triton
+    sum((n_library_calls = 0 AND n_launches > 0)::INTEGER) FILTER (n_library_calls IS NOT NULL)::BIGINT AS pure_triton
 FROM sources LEFT JOIN entries USING (source)
 GROUP BY source ORDER BY source;

@@ -7,6 +7,10 @@ from typing import Any, Self
 
 import pyarrow as pa
 
+from ..indexer.errors import KernelIndexError
+
+JSON_MARK: dict[bytes | str, bytes | str] = {b"duckdb_type": b"JSON"}  # the metadata of a column of JSON texts
+
 
 @dataclass(frozen=True)
 class Result:
@@ -21,9 +25,16 @@ class Result:
     def columns(self) -> list[str]:
         return self.table.column_names
 
+    @property
+    def json_columns(self) -> list[str]:
+        return [field.name for field in self.table.schema if field.metadata == JSON_MARK]
+
     @cached_property
     def rows(self) -> list[tuple[Any, ...]]:
-        return list(zip(*(column.to_pylist() for column in self.table.columns), strict=True))
+        try:
+            return list(zip(*(column.to_pylist() for column in self.table.columns), strict=True))
+        except (OverflowError, ValueError) as error:
+            raise KernelIndexError(f"a value does not fit Python's types ({error}): cast it to VARCHAR") from error
 
     def dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]

@@ -1,5 +1,6 @@
 """Runs a query on an index, and says in one line what is wrong with one that does not run."""
 
+import difflib
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,10 @@ import pyarrow as pa
 from ..indexer.errors import KernelIndexError
 from ..indexer.store import DEFAULT_WAIT, reading
 from .library import Query, find, named
-from .result import Result
+from .result import JSON_MARK, Result
+
+# Through Arrow these would come out as DuckDB's inner bytes, or would not go into Parquet.
+_AS_TEXT = ("INTERVAL", "BIT", "BIGNUM", "VARIANT", "TIME WITH TIME ZONE")
 
 
 class _Listed(NamedTuple):
@@ -60,12 +64,35 @@ def execute(
             raise KernelIndexError(f"{query.name} has no parameter {unknown[0]}: it takes {takes}")
         for statement in statements:
             rows = con.sql(statement.query, params={name: values[name] for name in statement.named_parameters} or None)
-            table = pa.table({}) if rows is None else rows.to_arrow_table()
+            table = pa.table({}) if rows is None else _fetch(rows)
     except duckdb.Error as error:
         raise KernelIndexError(
             " ".join(re.split(r"\n\s*(?:LINE \d+:|Candidate func)", str(error))[0].split())
         ) from error
-    return Result(table.rename_columns(_distinct(table.column_names)))
+    if not table.num_rows and "op" in given and query.name in named():
+        _check_op(con, str(given["op"]))
+    return Result(table)
+
+
+def _fetch(rows: duckdb.DuckDBPyRelation) -> pa.Table:
+    names, types = _distinct(rows.columns), [str(kind) for kind in rows.types]
+    if any(kind in _AS_TEXT for kind in types):
+        rows = rows.project(", ".join(f"#{n}{'::VARCHAR' * (kind in _AS_TEXT)}" for n, kind in enumerate(types, 1)))
+    columns = rows.to_arrow_table().columns
+    fields = [
+        pa.field(name, column.type, metadata=JSON_MARK if kind == "JSON" else None)
+        for name, column, kind in zip(names, columns, types, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
+
+
+def _check_op(con: duckdb.DuckDBPyConnection, op: str) -> None:
+    """No rows for a mistyped op would read as "the corpus has none"."""
+    known = [name for (name,) in con.execute("SELECT op FROM ops UNION SELECT op FROM kernel_ops").fetchall()]
+    if op not in known:
+        close = difflib.get_close_matches(op.rpartition(".")[2].lower(), known, n=1)
+        hint = f"did you mean {close[0]}?" if close else "the table `ops` lists them"
+        raise KernelIndexError(f"there is no op named '{op}': {hint}")
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -1,0 +1,121 @@
+"""Generates the reference pages: `python -m kernelindex.cli.pages FOLDER`."""
+
+import inspect
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from .. import queries
+from ..indexer.store import schema, writing
+from .main import app
+
+_COMMANDS = """\
+# Commands
+
+Generated from the commands' help by `make docs`.
+
+- `--db PATH` names the index. The default is `KERNELINDEX_DB`, else `kernelindex.duckdb`.
+- Rows print as `--format table`, `csv`, `json` (a list of objects), `jsonl` or `markdown`. `--output FILE` writes them
+  to a file, in the format of its extension, `.parquet` included. It never overwrites an index.
+- Data goes to stdout. Progress, totals and errors go to stderr.
+- The exit status is 0 when done, 1 when a check that you asked for found something, and 2 when it could not run.
+- In CSV, text that starts with `=`, `+`, `-`, `@`, a tab or a carriage return gets a leading `'`, so that a spreadsheet
+  does not run it as a formula. Lists are written as JSON. For the exact text, use JSON or Parquet.
+"""
+
+_QUERIES = """\
+# Named queries
+
+Generated from the files in `queries/` by `make docs`. The [schema](schema.md) describes the tables.
+
+```sh
+kernelindex query                                  # list them
+kernelindex query fuses_with --param op=softmax    # run one
+kernelindex query fused_pairs --sql > mine.sql     # start your own from one
+kernelindex query mine.sql --output pairs.csv
+```
+
+From Python, where a result has `.rows`, `.dicts()` and the Arrow `.table`:
+
+```python
+from kernelindex import queries
+
+queries.run("kernelindex.duckdb", "fuses_with", {"op": "softmax"}).dicts()
+```
+
+A file without parameters also runs in DuckDB's shell:
+
+```sh
+duckdb -readonly kernelindex.duckdb < queries/common_ops.sql
+```
+"""
+
+
+def commands(program: typer.Typer = app) -> dict[str, Any]:
+    """Each command and group by its full name, such as `runs diff`."""
+    return dict(_below(typer.main.get_command(program), ""))
+
+
+def _below(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, command in getattr(group, "commands", {}).items():
+        if not command.hidden:
+            yield prefix + name, command
+            yield from _below(command, f"{prefix}{name} ")
+
+
+def _command(name: str, command: Any) -> str:
+    context = command.context_class(command, info_name=name)
+    text, *examples = inspect.cleandoc(command.help or "").split("Example: ")
+    usage = " ".join(["kernelindex", name, *command.collect_usage_pieces(context)])
+    records = [record for parameter in command.params if (record := parameter.get_help_record(context))]
+    rows = [(f"`{option}`", " ".join(meaning.split())) for option, meaning in records]
+    parts = [f"## {name}", f"`{usage}`", text.strip()]
+    if examples:
+        parts.append("\n".join(["```sh", *map(str.strip, examples), "```"]))
+    if rows:
+        parts.append("\n".join(["| Argument | Meaning |", "|---|---|", *map(_row, rows)]))
+    return "\n\n".join(parts) + "\n"
+
+
+def _row(cells: tuple[str, str]) -> str:
+    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
+
+
+def commands_page(program: typer.Typer = app) -> str:
+    return "\n".join([_COMMANDS, *(_command(name, command) for name, command in commands(program).items())])
+
+
+def _query(query: queries.Query) -> str:
+    parameters = "".join(
+        f"\n- `{p.name}`: {p.meaning} ({f'default {p.default}' if p.default else 'required'})" for p in query.parameters
+    )
+    return f"## {query.name}\n\n**{query.title}.** {query.description}\n{parameters}".rstrip() + "\n"
+
+
+def queries_page() -> str:
+    return "\n".join([_QUERIES, *map(_query, queries.named().values())])
+
+
+def schema_page() -> str:
+    with tempfile.TemporaryDirectory() as folder, writing(Path(folder) / "empty.duckdb") as con:
+        return schema.page(con)
+
+
+PAGES: dict[str, Callable[[], str]] = {
+    "schema.md": schema_page,
+    "commands.md": commands_page,
+    "queries.md": queries_page,
+}
+
+
+def write(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, page in PAGES.items():
+        (folder / name).write_text(page(), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    typer.run(write)

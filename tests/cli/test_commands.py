@@ -1,0 +1,163 @@
+"""`query`, `show` and `demo`, through the program's entry point."""
+
+import csv
+import io
+import json
+import shutil
+import sys
+from subprocess import CompletedProcess
+
+import pyarrow.parquet as pq
+import pytest
+
+from kernelindex import queries
+from kernelindex.cli.main import main
+
+TWO = "SELECT uuid, licenses FROM entries WHERE uuid < 2 ORDER BY uuid"
+TEXTS = {
+    "csv": 'uuid,licenses\r\n0,"[""MIT""]"\r\n1,"[""MIT""]"\r\n',
+    "json": '[{"uuid": 0, "licenses": ["MIT"]},\n {"uuid": 1, "licenses": ["MIT"]}]\n',
+    "jsonl": '{"uuid": 0, "licenses": ["MIT"]}\n{"uuid": 1, "licenses": ["MIT"]}\n',
+    "markdown": "| uuid | licenses |\n|---|---|\n| 0 | MIT |\n| 1 | MIT |\n",
+    "table": "uuid   licenses\n───────────────\n   0   MIT     \n   1   MIT     \n",
+}
+
+
+@pytest.fixture
+def run(sample_db, tmp_path, monkeypatch, capsys):
+    """The program in this process, which is quicker than `cli`, with the sample as its index."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KERNELINDEX_DB", str(sample_db))
+    monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)  # it would outlive the captured stderr
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["kernelindex", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return CompletedProcess(args, stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_formats_on_stdout_and_in_files(run, tmp_path, kind):
+    done = run("query", TWO, "--format", kind)
+    assert (done.returncode, done.stdout, done.stderr) == (0, TEXTS[kind], "")
+    by_extension = {"markdown": "out.md", "table": "out.txt"}.get(kind, f"out.{kind}")
+    assert (
+        run("query", TWO, "--output", by_extension).stdout == run("query", TWO, "-f", kind, "-o", "o.csv").stdout == ""
+    )
+    assert (tmp_path / by_extension).read_bytes() == (tmp_path / "o.csv").read_bytes() == TEXTS[kind].encode()
+
+
+def test_parquet_and_limit(run, tmp_path):
+    run("query", TWO, "--limit", 1, "--output", "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet").to_pylist() == [{"uuid": 0, "licenses": ["MIT"]}]
+
+
+def test_parameters_stay_values(run):
+    done = run("query", "SELECT $a AS a", "--param", "a=x='; DROP TABLE ops", "-f", "json")
+    assert json.loads(done.stdout) == [{"a": "x='; DROP TABLE ops"}]
+
+
+def test_a_file_as_an_editor_saves_it(run, tmp_path):
+    text = "\ufeff-- Mine\r\n-- param n = 6: a uuid\r\nSELECT entry_point FROM entries WHERE uuid = $n;\r\n-- end\r\n"
+    (tmp_path / "My file.sql").write_bytes(text.encode())
+    assert run("query", "My file.sql", "-f", "csv").stdout.split() == ["entry_point", "ConvThenRelu"]
+    assert run("query", "My file.sql", "-f", "csv", "-p", "n=0").stdout.split() == ["entry_point", "GatedSwish"]
+
+
+def test_a_saved_named_query_gives_the_same_rows(run):
+    run("query", "fuses_with", "--sql", "--output", "mine.sql")
+    for what in ("mine.sql", "fuses-with"):
+        assert run("query", what, "-p", "op=conv2d", "-f", "csv").stdout.split() == ["op,kernels", "relu,1"]
+
+
+def test_the_listing_needs_no_index(run):
+    listed = {row["name"]: row for row in json.loads(run("query", "--db", "absent.duckdb", "-f", "json").stdout)}
+    assert list(listed) == list(queries.named())
+    assert listed["shortest_example"]["parameters"] == "op=... [n=5]"
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["query", "comon_ops"], "did you mean common_ops?"),
+        (["query", "SELEC 1"], "syntax error"),
+        (["query", "SELECT nope FROM entries"], '"nope" not found'),
+        (["query", "--", "-- nothing"], "holds no SQL"),
+        (["query", "absent.sql"], "absent.sql: No such file"),
+        (["query", "fuses_with"], "needs --param op=VALUE"),
+        (["query", "fuses_with", "-p", "op"], "expected KEY=VALUE"),
+        (["query", "overview", "-p", "op=relu"], "has no parameter op"),
+        (["query", "within_budget", "-p", "max_chars=many"], "'many'"),
+        (["query", "overview", "--db", "absent.duckdb"], "there is no index at absent.duckdb"),
+        (["query", "DELETE FROM entries"], "read-only"),
+        (["query", "overview", "-f", "parquet"], "needs --output"),
+        (["query", "overview", "-o", "absent/out.csv"], "there is no folder absent"),
+        (["query", "overview", "-o", "."], "Is a directory"),
+        (["show", "ConvThenRelu", "-o", "absent/out.txt"], "there is no folder absent"),
+        (["show", "No\nSuch"], "no entry has"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, tmp_path, args, cause):
+    done = run(*args)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (2, "") and cause in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("args", [["query", "overview"], ["show", "6"]])
+@pytest.mark.parametrize("name", ["index.duckdb", "index.db"])
+def test_output_never_overwrites_an_index(run, sample_db, tmp_path, args, name):
+    shutil.copy(sample_db, tmp_path / name)
+    assert "would overwrite an index" in run(*args, "--db", name, "--output", name).stderr
+    assert (tmp_path / name).read_bytes() == sample_db.read_bytes()
+
+
+def test_show_prints_an_entry(run, sample_rows, tmp_path):
+    text = run("show", "ConvThenRelu").stdout
+    row = sample_rows["ConvThenRelu"]
+    assert text == run("show", "sample:6").stdout == run("show", "6").stdout
+    assert row["python_code"].rstrip() in text and row["triton_code"].rstrip() in text
+    assert "convolution, threshold_backward" in text and "async_compile" not in text
+    assert "async_compile" in run("show", "6", "--original").stdout
+    run("show", "6", "-o", "entry.txt")
+    assert (tmp_path / "entry.txt").read_text() == text
+
+
+def test_show_in_each_format(run, sample_rows, tmp_path):
+    [row] = json.loads(run("show", "6", "-f", "json").stdout)
+    assert row["python_code"] == sample_rows["ConvThenRelu"]["python_code"]
+    assert [kernel["computes"] for kernel in row["kernels"]] == [["relu"]]
+    assert json.loads(run("show", "6", "-f", "jsonl").stdout) == row
+    [in_csv] = csv.DictReader(io.StringIO(run("show", "6", "-f", "csv").stdout))
+    assert json.loads(in_csv["kernels"]) == row["kernels"]
+    assert run("show", "6", "-f", "markdown").stdout.splitlines()[2].startswith("| sample:6 | sample | 6 |")
+    run("show", "6", "-o", "entry.parquet")
+    assert pq.read_table(tmp_path / "entry.parquet").to_pylist() == [row]
+
+
+def test_show_of_hostile_and_repeated_rows(run, make_index):
+    row = {"entry_point": "M", "repo_name": "[/red]\x1b[2J", "python_code": "class M(  # \x1b[2J", "level": 2}
+    db = make_index([row | {"uuid": 1}, row | {"uuid": 2}])
+    text = run("show", "1", "--db", db).stdout
+    assert r"[/red]\x1b[2J" in text and "\x1b" not in text and "never closed" in text
+    assert json.loads(run("show", "1", "--db", db, "-f", "jsonl").stdout)["extra"] == {"level": 2}
+    assert "fits 2 entries; give one id, such as rows:1, rows:2" in run("show", "M", "--db", db).stderr
+
+
+@pytest.mark.parametrize("args", [["--help"], ["query", "--help"]])
+def test_help_imports_nothing_heavy(cli, args):
+    done = cli(*args, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "typer" in imported
+    assert not imported & {"duckdb", "pyarrow", "libcst", "torch", "streamlit"}
+
+
+def test_demo_twice_gives_one_report(cli, tmp_path):
+    first, second = cli("demo"), cli("demo")
+    assert (first.returncode, second.returncode) == (0, 0) and first.stdout == second.stdout
+    assert "28 read = 28 indexed + 0 with problems" in first.stderr
+    assert ["sample", "28", "0", "1", "37", "39", "20"] in [line.split() for line in first.stdout.splitlines()]
+    assert (tmp_path / "kernelindex.duckdb").is_file()

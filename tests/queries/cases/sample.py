@@ -1,0 +1,5 @@
+"""The bundled sample."""
+
+
+def build(request):
+    return request.getfixturevalue("sample_db")

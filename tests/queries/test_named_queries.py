@@ -1,0 +1,90 @@
+"""Every named query against known values.
+
+The cases are data: `cases/NAME.yaml` is a list of them, and `cases/NAME.py` has `build(request)`, which returns the
+path of the index that they run on. It runs once, and can ask for any session fixture. A case has
+
+    query     the query's name
+    params    its parameters, if any
+    columns   the columns to compare; default all
+    where     {column: value}, to compare only those rows
+
+and one or more of `rows` (all, in order), `first` (the leading ones), `includes` (some, anywhere) and `count`.
+"""
+
+import runpy
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import pytest
+import yaml
+
+from kernelindex import queries
+from kernelindex.indexer.errors import KernelIndexError
+from kernelindex.indexer.store import writing
+
+FILES = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
+CASES = [(path, case) for path in FILES for case in yaml.safe_load(path.read_text())]
+CHECKS = {"rows", "first", "includes", "count"}
+PLAIN = [name for name, query in queries.named().items() if not query.parameters]
+
+
+@pytest.fixture(scope="module")
+def index_for(request):
+    return cache(lambda path: runpy.run_path(str(path.with_suffix(".py")))["build"](request))
+
+
+@pytest.fixture(scope="module")
+def empty_db(tmp_path_factory):
+    db = tmp_path_factory.mktemp("empty") / "empty.duckdb"
+    with writing(db):
+        return db
+
+
+@pytest.mark.parametrize(("path", "case"), CASES, ids=[f"{path.stem}-{case['query']}" for path, case in CASES])
+def test_known_values(index_for, path, case):
+    assert CHECKS & set(case) and set(case) <= CHECKS | {"query", "params", "columns", "where"}
+    result = queries.run(index_for(path), case["query"], case.get("params"))
+    kept = [row for row in result.dicts() if all(row[key] == value for key, value in case.get("where", {}).items())]
+    rows = [[row[column] for column in case.get("columns", result.columns)] for row in kept]
+    found = {
+        "rows": rows,
+        "first": rows[: len(case.get("first", []))],
+        "includes": [row for row in case.get("includes", []) if row in rows],
+        "count": len(rows),
+    }
+    for check in CHECKS & set(case):
+        assert found[check] == case[check], rows
+
+
+def test_every_query_has_a_case_with_values():
+    covered = {case["query"] for _, case in CASES if any(case.get(check) for check in CHECKS - {"count"})}
+    assert covered == set(queries.named())
+
+
+@pytest.mark.parametrize("query", queries.named().values(), ids=list(queries.named()))
+def test_the_header_describes_the_query(query):
+    [statement] = duckdb.extract_statements(query.sql)
+    assert query.title and query.description
+    assert {parameter.name for parameter in query.parameters} == statement.named_parameters
+
+
+@pytest.mark.parametrize("name", PLAIN)
+def test_a_file_runs_as_it_stands(sample_db, name):
+    text = (Path(queries.__file__).parent / f"{name}.sql").read_text()
+    with duckdb.connect(sample_db, read_only=True) as con:
+        assert con.sql(text).to_arrow_table().to_pylist() == queries.execute(con, name).dicts()
+
+
+@pytest.mark.parametrize("name", queries.named())
+def test_an_empty_index_gives_no_rows(empty_db, name):
+    params = next(case.get("params") for _, case in CASES if case["query"] == name)
+    result = queries.run(empty_db, name, params)
+    assert result.columns and not result.rows
+
+
+@pytest.mark.parametrize("name", ["fuses_with", "op_spellings", "shortest_example"])
+def test_a_mistyped_op_is_not_an_absent_one(sample_db, name):
+    assert queries.run(sample_db, name, {"op": "lgamma"}).rows == []
+    with pytest.raises(KernelIndexError, match="did you mean softmax"):
+        queries.run(sample_db, name, {"op": "nn.Softmax"})
