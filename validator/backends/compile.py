@@ -1,0 +1,90 @@
+"""Builds each launched kernel for a named GPU architecture, without a GPU and without running it."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+from ..records import CompiledKernel, Settings
+from .architectures import check_arch
+from .gpuless import GpulessBackend
+
+__all__ = ["BACKEND", "check_arch"]
+
+
+class CompileBackend(GpulessBackend):
+    computes = False
+    interprets = False
+
+    @classmethod
+    def preload(cls) -> None:
+        super().preload()
+        import_module(".shapes_only", __package__)
+        import_module("triton.runtime.cache").triton_key()  # a digest of Triton's own files, which every build needs
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        capability = check_arch(settings.arch)
+        self.preload()
+        import triton
+
+        from .host import stand_in_for_gpu
+
+        stand_in_for_gpu(capability)
+        self._reports: dict[str, CompiledKernel] = {}
+        self._function = triton.JITFunction
+
+    def host_mode(self) -> Any:
+        return self._building()
+
+    @contextmanager
+    def _building(self) -> Iterator[None]:
+        """A launch becomes Triton's own warm-up, which specialises and builds the kernel as the launch would."""
+        from .shapes_only import ShapesOnly
+
+        run = self._function.run
+
+        def build(function: Any, /, *args: Any, warmup: bool, **kwargs: Any) -> Any:
+            kernel = run(function, *args, warmup=True, **kwargs)
+            self.launches += not warmup
+            self._record(kernel)
+            return kernel
+
+        self._function.run = build
+        try:
+            with ShapesOnly():
+                yield
+        finally:
+            self._function.run = run
+
+    def _record(self, kernel: Any) -> None:
+        if kernel.hash not in self._reports:
+            self._reports[kernel.hash] = _report(kernel)
+        if self._reports[kernel.hash] not in self.compiled:
+            self.compiled.append(self._reports[kernel.hash])
+
+
+def _report(kernel: Any) -> CompiledKernel:
+    binary, facts = kernel.asm["cubin"], kernel.metadata
+    registers, spill_bytes = _resources(binary, kernel.name)
+    ptx_lines = len(kernel.asm["ptx"].splitlines())
+    return CompiledKernel(kernel.name, facts.num_warps, registers, spill_bytes, facts.shared, ptx_lines, len(binary))
+
+
+def _resources(binary: bytes, name: str) -> tuple[int | None, int | None]:
+    """Registers and bytes of local memory per thread. Triton reports the latter as spills."""
+    from triton import knobs
+
+    with tempfile.NamedTemporaryFile(suffix=".cubin") as file:
+        file.write(binary)
+        file.flush()
+        command = [knobs.nvidia.cuobjdump.path, "--dump-resource-usage", file.name]
+        usage = subprocess.run(command, capture_output=True, text=True).stdout
+    found = re.search(rf"Function {re.escape(name)}:\s+REG:(\d+) STACK:(\d+) SHARED:\d+ LOCAL:(\d+)", usage)
+    return (int(found[1]), int(found[2]) + int(found[3])) if found else (None, None)
+
+
+BACKEND = CompileBackend

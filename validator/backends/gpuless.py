@@ -1,0 +1,48 @@
+"""What the two back ends that need no GPU share."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from ...indexer.errors import first_line
+from ..records import Verdict
+from .base import Backend
+
+_NEEDS_CUDA = re.compile(
+    r"no NVIDIA driver|No CUDA GPUs|not compiled with CUDA|CUDA driver version is insufficient|libcuda\.so"
+    r"|Could not run '[^']+' with arguments from the 'CPU' backend|not implemented for '(Half|BFloat16|Float8\w+)'"
+)
+
+
+class GpulessBackend(Backend):
+    interprets: bool
+
+    @classmethod
+    def preload(cls) -> None:
+        os.environ["TRITON_INTERPRET"] = str(int(cls.interprets))
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""  # a module that picks CUDA when it can must stay with the kernels
+        import_module("torch._inductor.runtime.triton_helpers")
+        import_module(".host", __package__)
+
+    def host_mode(self) -> Any:
+        from .host import CudaOnCpu
+
+        return CudaOnCpu()
+
+    def load(self, code: str) -> ModuleType:
+        with self.host_mode():
+            return super().load(code)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        with self.host_mode():
+            yield
+
+    def explain(self, error: BaseException) -> Verdict | None:
+        if _NEEDS_CUDA.search(str(error)):
+            return Verdict("unsupported", "needs_cuda", f"the host code needs a real GPU: {first_line(error)}")
+        return None

@@ -1,0 +1,39 @@
+"""Refuses a grid as soon as its first programs show that it would take too long."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from .errors import TooLarge
+
+T = TypeVar("T")
+_SAMPLE_SECONDS = 0.1  # a shorter sample says more about first-use costs than about the kernel
+
+
+class Budget:
+    """Processor time for one call of the Triton side. It is checked between programs, so a hang remains a hang."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.spent = 0.0
+
+    def reset(self) -> None:
+        self.spent = 0.0
+
+    def paced(self, programs: Iterable[T], count: int) -> Iterator[T]:
+        started = time.thread_time()
+        for done, program in enumerate(programs):
+            elapsed = time.thread_time() - started
+            if done == 1:
+                first = elapsed
+            elif done > 1 and elapsed - first > _SAMPLE_SECONDS:
+                self._check(self.spent + first + (elapsed - first) / (done - 1) * (count - 1), count)
+            yield program
+        self.spent += time.thread_time() - started
+
+    def _check(self, expected: float, count: int) -> None:
+        if expected > self.seconds:
+            raise TooLarge(
+                f"with this grid of {count:,} programs, one trial would take {expected:.1f} s or more to interpret, "
+                f"and may take {self.seconds:.1f} s; raise --timeout or use a GPU"
+            )

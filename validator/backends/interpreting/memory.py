@@ -1,0 +1,60 @@
+"""Checks each address that a kernel uses, because the interpreter reads and writes the process's own memory."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from triton.runtime.interpreter import InterpreterBuilder
+
+from .errors import IllegalAccess, NotInterpretable
+
+
+class Memory:
+    """The storage of the running launch's tensors."""
+
+    def __init__(self) -> None:
+        self.allow(())
+
+    def allow(self, storages: Iterable[Any]) -> None:
+        spans = sorted({(0, 0), *((part.data_ptr(), part.data_ptr() + part.nbytes()) for part in storages)})
+        self.starts, self.ends = [start for start, _ in spans], [end for _, end in spans]
+        self.made_pointers = False
+
+    def check(self, action: str, pointers: Any, mask: Any = None) -> None:
+        addresses = pointers.data
+        if mask is not None and not mask.data.all():
+            addresses = addresses[np.broadcast_to(mask.data, addresses.shape).astype(bool)]
+        if not addresses.size:
+            return
+        width = max(pointers.get_element_ty().primitive_bitwidth // 8, 1)
+        if not self._holds(int(addresses.min()), int(addresses.max()) + width):
+            outside = sum(not self._holds(address, address + width) for address in addresses.ravel().tolist())
+            if outside and self.made_pointers:
+                raise NotInterpretable("it follows pointers to tensors that are not among its arguments")
+            if outside:
+                raise IllegalAccess(f"illegal memory access: {action} {outside} element(s) outside its tensors")
+
+    def _holds(self, start: int, end: int) -> bool:
+        return end <= self.ends[bisect_right(self.starts, start) - 1]
+
+
+MEMORY = Memory()
+
+
+def install() -> None:
+    _guard("create_masked_load", lambda pointers, mask, *_: MEMORY.check("it loads", pointers, mask))
+    _guard("create_masked_store", lambda pointers, value, mask, *_: MEMORY.check("it stores", pointers, mask))
+    _guard("create_atomic_rmw", lambda op, pointers, value, mask, *_: MEMORY.check("it updates", pointers, mask))
+    _guard("create_atomic_cas", lambda pointers, *_: MEMORY.check("it updates", pointers))
+    _guard("create_int_to_ptr", lambda *_: setattr(MEMORY, "made_pointers", True))
+
+
+def _guard(name: str, before: Callable[..., None]) -> None:
+    original = getattr(InterpreterBuilder, name)
+
+    def guarded(builder: Any, *args: Any, **kwargs: Any) -> Any:
+        before(*args)
+        return original(builder, *args, **kwargs)
+
+    setattr(InterpreterBuilder, name, guarded)

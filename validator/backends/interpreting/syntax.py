@@ -1,0 +1,98 @@
+"""Gives Python's own constructs the meaning that the compiler gives them inside a kernel."""
+
+import ast
+import builtins
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import triton.language as tl
+from triton.runtime import interpreter
+
+from .errors import InvalidKernel
+
+_SEMANTIC = interpreter.interpreter_semantic
+
+
+class BranchOnBlock(InvalidKernel):
+    """The condition of a branch has more than one element."""
+
+
+class Meanings:
+    """What rewritten kernels call."""
+
+    @staticmethod
+    def truth(value: Any) -> bool:
+        if isinstance(value, tl.tensor) and value.handle.data.size > 1:
+            raise BranchOnBlock("the truth of a block with more than one element is ambiguous")
+        return bool(value)
+
+    @staticmethod
+    def negate(value: Any) -> Any:
+        return _SEMANTIC.not_(value.to(tl.int1)) if isinstance(value, tl.tensor) else not value
+
+    @staticmethod
+    def connect(is_and: bool, *operands: Callable[[], Any]) -> Any:
+        """`and` and `or` stop early at a constant, and work element by element on tensors."""
+        tensors = []
+        for operand in operands:
+            value = operand()
+            if isinstance(value, tl.tensor):
+                tensors.append(value)
+            elif bool(value) != is_and:
+                return value
+        return reduce(_SEMANTIC.logical_and if is_and else _SEMANTIC.logical_or, tensors) if tensors else value
+
+    @staticmethod
+    def extreme(name: str, *values: Any, **options: Any) -> Any:
+        if not any(isinstance(value, tl.tensor) for value in values):
+            return getattr(builtins, name)(*values)
+        return reduce(lambda a, b: getattr(tl, f"{name}imum")(a, b, **options), values)
+
+    @staticmethod
+    def counter(values: Any) -> Any:
+        return map(_SEMANTIC.to_tensor, values)
+
+
+def _call(name: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(ast.Name("_kernel_meanings", ast.Load()), name, ast.Load()), list(args), [])
+
+
+class _Rewriter(ast.NodeTransformer):
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        return interpreter.ASTTransformer().visit_Assign(self.generic_visit(node))
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        self.generic_visit(node)
+        return _call("negate", node.operand) if isinstance(node.op, ast.Not) else node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        nothing = ast.arguments([], [], None, [], [], None, [])
+        operands = (ast.Lambda(nothing, value) for value in node.values)
+        return _call("connect", ast.Constant(isinstance(node.op, ast.And)), *operands)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.func, ast.Name) and node.func.id in ("min", "max"):
+            node.args.insert(0, ast.Constant(node.func.id))
+            node.func = _call("extreme").func
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.iter, ast.Call) and ast.unparse(node.iter.func).rpartition(".")[2] == "range":
+            node.iter = _call("counter", node.iter)
+        return node
+
+    def _branch(self, node: ast.If | ast.IfExp | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.test = _call("truth", node.test)
+        return node
+
+    visit_If = visit_IfExp = visit_While = _branch
+
+
+def install() -> None:
+    interpreter._kernel_meanings = Meanings  # Triton copies this module's names into each kernel's globals
+    interpreter.FunctionRewriter.ast_transformer = _Rewriter()
