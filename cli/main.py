@@ -12,12 +12,13 @@ from .demo import demo
 from .index import index
 from .output import say
 from .query import query
+from .reproduce import reproduce
 from .runs import runs
 from .show import show
 from .validate import validate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (index, query, show, validate, demo):
+for command in (index, query, show, validate, reproduce, demo):
     app.command()(command)
 app.add_typer(runs)
 
