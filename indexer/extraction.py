@@ -19,7 +19,8 @@ from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
 from .store.work import replacing
 
 Row = dict[str, object]
-_SCALARS = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
+_SCALARS: dict[type, pa.DataType] = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
+_UNSTORABLE = (OverflowError, UnicodeError, pa.ArrowException)
 _DERIVED = {"python_chars": int, "triton_chars": int, "code_hash": str, "raw": str}
 
 
@@ -67,8 +68,24 @@ def _row(entry: Entry, module: ModuleFacts, triton: TritonFacts, crashes: list[P
 
 
 def write_part(path: Path, rows: Sequence[Row]) -> None:
+    try:
+        table = pa.Table.from_pylist(list(rows), _schema())
+    except _UNSTORABLE:
+        table = pa.Table.from_pylist([_fitted(row) for row in rows], _schema())
     with replacing(path) as partial:
-        pq.write_table(pa.Table.from_pylist(list(rows), _schema()), partial, compression="lz4", write_statistics=False)
+        pq.write_table(table, partial, compression="lz4", write_statistics=False)
+
+
+def _fitted(row: Row) -> Row:
+    """The row without the facts that no column can hold, such as a size past 64 bits."""
+    fitted, lost = dict(row), []
+    for column in _schema():
+        try:
+            pa.array([row.get(column.name)], column.type)
+        except _UNSTORABLE as error:
+            fitted[column.name] = None
+            lost.append(Problem(None, "limit", storable(f"its {column.name} cannot be stored: {first_line(error)}")))
+    return fitted | {"problems": [*typing.cast(list[Problem], fitted["problems"] or []), *lost]}
 
 
 @cache

@@ -12,9 +12,11 @@ from .errors import KernelIndexError, first_line
 from .merge import Manifest, Totals, merge, unchanged
 from .pool import Batch, Pool, cores
 from .readers import Source, resolve
+from .readers.card import Declared
 from .readers.sources import NotACorpusError
 from .records import Entry, Rejected
 from .store import DEFAULT_WAIT, IndexBusyError, reading, writing
+from .store.connection import check_place
 from .store.work import claim, clear, replacing, work_folder
 
 Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
@@ -43,6 +45,7 @@ def index(
 ) -> Report:
     """Add or refresh sources. One that cannot be read is named in the report, and does not stop the others."""
     db = Path(db)
+    check_place(db)
     if db.exists():  # refuse a file that we cannot use before doing any work
         with suppress(IndexBusyError), reading(db, wait=0):
             pass
@@ -67,7 +70,7 @@ def index(
 
 @cache
 def _indexer() -> str:
-    files = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".json"))
+    files = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".json", ".jsonl"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
 
 
@@ -94,14 +97,15 @@ class _Run:
     def add(self, source: Source, name: str | None, license: str | None) -> None:
         folder = self.folder(source)
         try:
-            declared = (license, None) if license else source.declared
+            declared = Declared(license) if license else source.declared
             manifest = Manifest(
                 name or source.name,
                 bool(name),
                 source.location,
                 source.revision,
                 source.sha256(),
-                *declared,
+                declared.license,
+                declared.link,
                 _indexer(),
             )
             with claim(folder):

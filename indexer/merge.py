@@ -82,6 +82,8 @@ def _name(con: duckdb.DuckDBPyConnection, manifest: Manifest, taken: Collection[
     known = {row[0]: row[1:] for row in con.execute("SELECT source, location, sha256 FROM sources").fetchall()}
     if same_place := [name for name, (location, _) in known.items() if location == manifest.location]:
         return str(same_place[0])
+    if "://" in manifest.location and manifest.name not in taken:  # a dataset is the same under any address
+        return manifest.name
     folders = PurePath(manifest.location).parts[1:-1]
     for name in ("/".join([*folders[len(folders) - depth :], manifest.name]) for depth in range(len(folders) + 1)):
         if name not in known:

@@ -19,6 +19,8 @@ _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _CHUNK = 1 << 20
 _LONGEST_ROW = 1 << 27  # characters
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
+_ARRAY_OF_ROWS = re.compile(r"\s*\[\s*(\{|$)")
+_LINE_ENDS = ("\n", "\r")
 _TITLE_LINES = 20
 
 
@@ -45,11 +47,15 @@ def read_json_lines(path: Path) -> Rows:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
+            if number == 1 and _ARRAY_OF_ROWS.match(line):
+                yield from read_json(path)
+                return
             try:
                 yield json.loads(line.removeprefix("\ufeff"))
             except (ValueError, RecursionError) as error:
-                cause = "is not JSON" if line.endswith(("\n", "\r")) else "is cut off"
-                yield Broken(f"line {number} {cause}: {getattr(error, 'msg', first_line(error))}", line)
+                if line.lstrip().startswith("{") and not line.endswith(_LINE_ENDS):
+                    raise ValueError(f"it is cut off in line {number}: fetch it again, or remove that line") from error
+                yield Broken(f"line {number} is not JSON: {getattr(error, 'msg', first_line(error))}", line)
 
 
 def read_json(path: Path) -> Rows:
@@ -83,12 +89,16 @@ def read_csv(path: Path) -> Rows:
     csv.field_size_limit(_LONGEST_ROW)
     with _text(path) as file:
         header, delimiter = _header(file)
-        reader = csv.reader(file, delimiter=delimiter, strict=True)
+        last = ""
+        reader = csv.reader((last := line for line in file), delimiter=delimiter, strict=True)
         try:
             for cells in reader:
                 if not any(map(str.strip, cells)) or cells == header:
                     continue
-                if len(cells) < len(header) - header.count("") or any(cells[len(header) :]):
+                short = len(cells) < len(header) - header.count("")
+                if short and not last.endswith(_LINE_ENDS):
+                    raise ValueError("it is cut off in its last row: fetch it again, or remove that row")
+                if short or any(cells[len(header) :]):
                     yield Broken(f"the row has {len(cells)} cells for {len(header)} columns", delimiter.join(cells))
                 else:
                     yield {name: cell or None for name, cell in zip(header, cells, strict=False) if name or cell}

@@ -38,7 +38,7 @@ def download(address: str) -> Download:
             return Path(hf_hub_download(repo, name, repo_type="dataset", revision=commit))
 
         files = tuple(map(fetch, _data_files(names, inside)))
-        card = info.card_data.to_dict() if info.card_data else {}
+        card = info.card_data.to_dict() if info.card_data else {}  # type: ignore[no-untyped-call]
         card = card or (read_card(fetch("README.md")) if "README.md" in names else {})
     except errors.RevisionNotFoundError as error:
         raise KernelIndexError(f"{address}: the dataset has no revision {revision}") from error

@@ -13,7 +13,8 @@ from ..syntax.lines import normalise
 CODE_COLUMNS = frozenset({"python_code", "triton_code", "original_triton_code"})
 _SYNONYMS = {"license": "licenses", "licence": "licenses", "licences": "licenses", "pytorch_code": "python_code"}
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
-_WHOLE_NUMBER = re.compile(r"([-+]?\d{1,18})(?:\.0{1,2})?")
+_WHOLE_NUMBER = re.compile(r"([-+]?(?:\d{1,18}|[1-9]\d{0,2}(?:[,\s]\d{3}){1,5}))(?:\.0{1,2})?")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @lru_cache(maxsize=1_000)
@@ -40,7 +41,7 @@ def _label(value: object) -> str | None:
 
 def _integer(value: object) -> int:
     if match := _WHOLE_NUMBER.fullmatch(str(value).strip()):
-        return int(match[1])
+        return int(re.sub(r"[,\s]", "", match[1]))
     raise ValueError("a whole number")
 
 
@@ -90,8 +91,13 @@ def to_entry(position: int, row: Mapping[str, object]) -> Entry:
                 problems.append(Problem(name, "value", f"it is not {expected}; the value is kept in `extra`"))
     if not any(fields.get(name) for name in CODE_COLUMNS):
         problems.append(Problem(None, "incomplete", "the row holds no code"))
-    kept = storable(json.dumps(extra, default=str, ensure_ascii=False)) if extra else None
-    return Entry(position, extra=kept, problems=tuple(problems), **fields)
+    return Entry(position, extra=_json(extra) if extra else None, problems=tuple(problems), **fields)
+
+
+def _json(value: object) -> str:
+    """DuckDB refuses half a surrogate pair even as a JSON escape, so the backslash is escaped too."""
+    text = json.dumps(value, default=str, ensure_ascii=False)
+    return _SURROGATE.sub(lambda match: "\\" + storable(match[0]), text)
 
 
 def code_hash(entry: Entry) -> str:

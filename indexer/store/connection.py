@@ -37,6 +37,7 @@ def reading(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
 @contextmanager
 def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
     """One transaction on the index, which is created if need be."""
+    check_place(db)
     try:
         if not db.exists():
             _create(db)
@@ -51,13 +52,19 @@ def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
         raise KernelIndexError(f"could not write {db}: {first_line(error)}") from error
 
 
+def check_place(db: Path) -> None:
+    """DuckDB takes a `?` for the start of options, and then looks for its log in a folder that is not there."""
+    if "?" in str(db.resolve().parent):
+        raise KernelIndexError(f"{db}: DuckDB cannot write under a folder with `?` in its name; choose another --db")
+
+
 def _create(db: Path) -> None:
     """Make the file whole under another name, so that a killed run or a second creator leaves no half of one."""
     log_file = db.with_name(f"{db.name}.wal")
     if log_file.exists() and not db.exists():
         raise KernelIndexError(f"{log_file} belongs to an index that is gone: close what has it open, and remove it")
     db.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=db.parent, prefix=f".{db.name}.") as folder:
+    with tempfile.TemporaryDirectory(dir=db.parent, prefix=".kernelindex.") as folder:
         fresh = Path(folder) / "fresh.duckdb"
         with duckdb.connect(fresh, config={"storage_compatibility_version": _STORAGE}) as con:
             con.begin()
