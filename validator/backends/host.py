@@ -67,11 +67,18 @@ def _on_cpu(value: Any) -> Any:
     return _CPU if is_device else value
 
 
+def _asked_by_corpus() -> bool:
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_name == "__torch_function__":
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__")).startswith("corpus_")
+
+
 class CudaOnCpu(TorchFunctionMode):  # type: ignore[misc]
     """Puts on the CPU what is asked for on CUDA, and tells corpus code that its tensors are on CUDA."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in _AS_ON_CUDA and sys._getframe(1).f_globals.get("__name__", "").startswith("corpus_"):
+        if func in _AS_ON_CUDA and _asked_by_corpus():
             return _AS_ON_CUDA[func]
         if func is torch.Tensor.cuda:
             return args[0]

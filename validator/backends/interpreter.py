@@ -42,9 +42,10 @@ class InterpreterBackend(GpulessBackend):
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        self._budget.reset()
+        self._budget.spent = 0.0
         with super().running():
             yield
+        self._budget.accepted = True
 
     def explain(self, error: BaseException) -> Verdict | None:
         match error:

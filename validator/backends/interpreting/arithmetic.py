@@ -1,7 +1,6 @@
 """Element-wise arithmetic as a GPU does it, where NumPy's differs: booleans, bfloat16, NaN and casts to integers."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,16 @@ import triton.language as tl
 from triton.runtime import interpreter
 from triton.runtime.interpreter import InterpreterBuilder, TensorHandle
 
-numpy_dtype = cache(interpreter._get_np_dtype)
+_original_dtype = interpreter._get_np_dtype
 _original_dot = InterpreterBuilder.create_dot
 _WRAPPING = (np.add, np.subtract)
+_DTYPES: dict[str, Any] = {}
+
+
+def numpy_dtype(dtype: Any) -> Any:
+    if dtype.name not in _DTYPES:
+        _DTYPES[dtype.name] = _original_dtype(dtype)
+    return _DTYPES[dtype.name]
 
 
 def numbers(handle: Any) -> Any:

@@ -15,10 +15,11 @@ class Budget:
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
-        self.spent = 0.0
+        self.reset()
 
     def reset(self) -> None:
         self.spent = 0.0
+        self.accepted = False  # one call has fitted, so noise in a later measurement must not refuse the same code
 
     def paced(self, programs: Iterable[T], count: int) -> Iterator[T]:
         started = time.thread_time()
@@ -26,7 +27,7 @@ class Budget:
             elapsed = time.thread_time() - started
             if done == 1:
                 first = elapsed
-            elif done > 1 and elapsed - first > _SAMPLE_SECONDS:
+            elif done > 1 and not self.accepted and elapsed - first > _SAMPLE_SECONDS:
                 self._check(self.spent + first + (elapsed - first) / (done - 1) * (count - 1), count)
             yield program
         self.spent += time.thread_time() - started
