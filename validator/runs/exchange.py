@@ -37,7 +37,7 @@ class Imported(NamedTuple):
 
 def export_runs(db: Path, path: Path, wanted: Sequence[str] = (), wait: float = DEFAULT_WAIT) -> Exported:
     """Write the wanted runs, or else all of them."""
-    _check_target(db, path)
+    _check_target(path)
     with reading(db, wait) as con:
         known = load_runs(con)
         runs = list(dict.fromkeys(find_run(known, name) for name in wanted)) or known
@@ -81,8 +81,13 @@ def _gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _check_target(db: Path, path: Path) -> None:
-    if path.suffix == ".duckdb" or path.resolve() == db.resolve():
+def _is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(12)[8:] == b"DUCK"
+
+
+def _check_target(path: Path) -> None:
+    if path.suffix == ".duckdb" or (path.is_file() and _is_database(path)):
         raise KernelIndexError(f"exporting to {path} would overwrite an index; --db names the one to read")
     if not path.parent.is_dir():
         raise KernelIndexError(f"cannot write {path}: there is no folder {path.parent}")
