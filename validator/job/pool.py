@@ -5,10 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import NamedTuple
 
+from ...indexer.errors import KernelIndexError
 from ..records import Environment, Task, Verdict
 from .worker import Worker
+
+_PAUSES = (0.5, 2.0, 8.0)  # seconds between tries to replace a worker, as another's row may be filling the GPU
 
 
 class Judged(NamedTuple):
@@ -24,12 +28,23 @@ class _Seat:
         self._start, self._device = start, device
         self.worker: Worker | None = None
 
-    def occupant(self) -> Worker:
-        self.worker = self.worker or self._start(self._device)
+    def open(self) -> Environment:
+        self.worker = self._start(self._device)
+        return self.worker.environment
+
+    def _occupant(self) -> Worker:
+        self.worker = self.worker or self._replacement()
         return self.worker
 
+    def _replacement(self) -> Worker:
+        for pause in _PAUSES:
+            with suppress(KernelIndexError):
+                return self._start(self._device)
+            time.sleep(pause)
+        return self._start(self._device)
+
     def judge(self, task: Task) -> Judged:
-        worker = self.occupant()
+        worker = self._occupant()
         fresh, start = worker.fresh, time.monotonic()
         verdict = worker.judge(task)
         if verdict.spoiled:
@@ -75,7 +90,7 @@ class Pool:
 
     def _attend(self, seat: _Seat, started: Future[Environment]) -> None:
         try:
-            started.set_result(seat.occupant().environment)
+            started.set_result(seat.open())
             while code_hash := self._waiting.get():
                 self._finished.put(seat.judge(self._load(code_hash)))
         except Exception as error:

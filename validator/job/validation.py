@@ -98,7 +98,7 @@ def _counted(
 ) -> Iterable[Judged]:
     statuses: Counter[str] = Counter()
     total = sum(map(selection.entries, waiting))
-    progress("", 0, total)
+    progress("starting", 0, total)
     for result in results:
         yield result
         statuses[result.verdict.status] += selection.entries(result.code_hash)
