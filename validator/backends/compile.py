@@ -63,8 +63,9 @@ class CompileBackend(GpulessBackend):
     def _record(self, kernel: Any) -> None:
         if kernel.hash not in self._reports:
             self._reports[kernel.hash] = _report(kernel)
-        if self._reports[kernel.hash] not in self.compiled:
-            self.compiled.append(self._reports[kernel.hash])
+        report = self._reports[kernel.hash]
+        if not any(report is listed for listed in self.compiled):  # two builds may have the same figures
+            self.compiled.append(report)
 
 
 def _report(kernel: Any) -> CompiledKernel:

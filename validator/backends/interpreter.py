@@ -8,7 +8,7 @@ from ...indexer.errors import first_line
 from ..records import Settings, Verdict
 from .gpuless import GpulessBackend
 from .interpreting.budget import Budget
-from .interpreting.errors import IllegalAccess, InvalidKernel, NotInterpretable, TooLarge
+from .interpreting.errors import FailedAssertion, IllegalAccess, InvalidKernel, NotInterpretable, TooLarge
 
 _CAPABILITY = 90  # what code that asks is told
 
@@ -57,6 +57,8 @@ class InterpreterBackend(GpulessBackend):
                 return Verdict("compile_error", "invalid_kernel", first_line(error))
             case IllegalAccess():
                 return Verdict("runtime_error", "illegal_access", first_line(error))
+            case FailedAssertion():
+                return Verdict("runtime_error", "device_assert", first_line(error))
         return super().explain(error)
 
 

@@ -9,6 +9,10 @@ class IllegalAccess(LaunchError):
     """The kernel touched memory outside the tensors that it was given."""
 
 
+class FailedAssertion(LaunchError):
+    """A `tl.device_assert` failed."""
+
+
 class InvalidKernel(LaunchError):
     """The kernel breaks a rule of the language, so that the compiler would refuse it."""
 

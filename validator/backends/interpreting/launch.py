@@ -17,7 +17,7 @@ from triton.runtime.jit import TensorWrapper
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from .budget import Budget
-from .errors import InvalidKernel, LaunchError, NotInterpretable
+from .errors import FailedAssertion, InvalidKernel, LaunchError, NotInterpretable
 from .memory import MEMORY
 
 _BUILDER = interpreter.interpreter_builder
@@ -100,6 +100,8 @@ def _blame(name: str, error: Exception) -> LaunchError:
     if isinstance(error, LaunchError):
         return type(error)(f"{name}: {error}")
     frames = traceback.extract_tb(error.__traceback__)
+    if frames[-1].name == "create_assert":
+        return FailedAssertion(f"{name}: device-side assert: {error}")
     path = Path(frames[-1].filename)
     inside = "numpy" in path.parts or path.parent == Path(__file__).parent or path == Path(interpreter.__file__)
     lacking = isinstance(error, AttributeError) and error.obj is _BUILDER

@@ -1,9 +1,8 @@
 """Gives Python's own constructs the meaning that the compiler gives them inside a kernel."""
 
 import ast
-import builtins
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import triton.language as tl
@@ -44,10 +43,11 @@ class Meanings:
         return reduce(_SEMANTIC.logical_and if is_and else _SEMANTIC.logical_or, tensors) if tensors else value
 
     @staticmethod
-    def extreme(name: str, *values: Any, **options: Any) -> Any:
-        if not any(isinstance(value, tl.tensor) for value in values):
-            return getattr(builtins, name)(*values)
-        return reduce(lambda a, b: getattr(tl, f"{name}imum")(a, b, **options), values)
+    def extreme(function: Callable[..., Any], *values: Any, **options: Any) -> Any:
+        """Python's `min` and `max` work element by element, unless the name stands for something else."""
+        if function not in (min, max) or not any(isinstance(value, tl.tensor) for value in values):
+            return function(*values, **options)
+        return reduce(partial(tl.minimum if function is min else tl.maximum, **options), values)
 
     @staticmethod
     def counter(values: Any) -> Any:
@@ -75,7 +75,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.func, ast.Name) and node.func.id in ("min", "max"):
-            node.args.insert(0, ast.Constant(node.func.id))
+            node.args.insert(0, node.func)
             node.func = _call("extreme").func
         return node
 
