@@ -1,5 +1,6 @@
 """`kernelindex show`"""
 
+import difflib
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
@@ -8,6 +9,9 @@ from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output,
 from .output import chosen, emit, opened, printable, write_table
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ..queries import Result
     from ..queries.entry import EntryView
 
 
@@ -19,7 +23,7 @@ def show(
     format: FormatOption = None,
     output: Output = None,
 ) -> None:
-    """Print one entry: its provenance, verdict, ops, kernels and code.
+    """Print one entry: its provenance, verdict, ops, kernels, code and repair.
 
     Example: kernelindex show ConvThenRelu
     """
@@ -35,27 +39,52 @@ def show(
 
 def _print(view: "EntryView", original: bool, file: TextIO) -> None:
     from rich.console import Console
-    from rich.syntax import Syntax
-    from rich.text import Text
 
     console = Console(file=file)
-
-    def heading(title: str) -> None:
-        console.print(Text(f"\n{title}", style="bold underline"))
-
-    for name, value in view.summary.dicts()[0].items():
-        if value is not None and value != []:
-            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-            console.print(Text.assemble((f"{name:<17}", "bold"), printable(text)), soft_wrap=True)
+    _fields(console, view.summary)
     for title, rows in view.sections.items():
         if rows.rows:
-            heading(title.replace("_", " ").capitalize())
-            write_table(rows, file)
+            _heading(console, title.replace("_", " ").capitalize())
+            _fields(console, rows) if title == "verdict" else write_table(rows, file)
     texts = view.texts.dicts()[0]
+    repaired = texts.pop("repaired_code")
     for name, code in texts.items():
         if code and (name != "original_triton_code" or original or not texts["triton_code"]):
-            heading(name)
-            if file.isatty():
-                console.print(Syntax(printable(code), "python", theme="ansi_dark", line_numbers=True, word_wrap=True))
-            else:
-                print(printable(code).rstrip(), file=file)
+            _code(console, name, code, "python")
+    if repaired is not None:
+        _code(console, "Repair", _repair(texts["triton_code"] or "", repaired), "diff")
+
+
+def _heading(console: "Console", title: str) -> None:
+    from rich.text import Text
+
+    console.print(Text(f"\n{title}", style="bold underline"))
+
+
+def _fields(console: "Console", row: "Result") -> None:
+    from rich.text import Text
+
+    width = max(map(len, row.columns)) + 2
+    for name, value in row.dicts()[0].items():
+        if value not in (None, [], ""):
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            console.print(Text.assemble((name.ljust(width), "bold"), printable(text)), soft_wrap=True)
+
+
+def _code(console: "Console", title: str, code: str, language: str) -> None:
+    from rich.syntax import Syntax
+
+    _heading(console, title)
+    if console.file.isatty():
+        numbered = language == "python"
+        console.print(Syntax(printable(code), language, theme="ansi_dark", line_numbers=numbered, word_wrap=True))
+    else:
+        print(printable(code).rstrip(), file=console.file)
+
+
+def _repair(published: str, repaired: str) -> str:
+    """A diff against the ported code, which leaves out the rewrites that every row needs."""
+    from ..validator.rewrites import port
+
+    before, after = port(published).code.splitlines(), repaired.splitlines()
+    return "\n".join(difflib.unified_diff(before, after, "ported", "repaired", lineterm=""))

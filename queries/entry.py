@@ -12,7 +12,18 @@ from .result import Result
 from .running import execute
 
 _SUMMARY = "SELECT * EXCLUDE (code_hash, python_chars, triton_chars) FROM entries WHERE entry_id = $id"
+_TEXTS = """
+    SELECT texts.* EXCLUDE (entry_id), repaired_code FROM texts LEFT JOIN verdicts USING (entry_id)
+    WHERE entry_id = $id"""
+_OF_THE_VERDICT = "SEMI JOIN (FROM verdicts WHERE entry_id = $id) USING (run_id, code_hash)"
 _SECTIONS = {
+    "verdict": f"""
+        SELECT status, cause, detail, repaired, imports_as_published, rewrites, eager_us, triton_us, launch_bound,
+            run_id, date_trunc('second', judged_at) AS judged_at, backend, gpu, torch, triton, cuda, driver, python,
+            settings
+        FROM results JOIN runs USING (run_id) {_OF_THE_VERDICT}""",
+    "trials": f"SELECT * EXCLUDE (run_id, code_hash) FROM trials {_OF_THE_VERDICT} ORDER BY phase, trial",
+    "compiled": f"SELECT * EXCLUDE (run_id, code_hash) FROM compiled_kernels {_OF_THE_VERDICT} ORDER BY ALL",
     "problems": "SELECT field, reason FROM problems WHERE entry_id = $id ORDER BY ALL",
     "inputs": "SELECT ordinal, factory, shape, dtype FROM module_inputs WHERE entry_id = $id ORDER BY ordinal",
     "ops_in_forward": """
@@ -66,5 +77,5 @@ def load_entry(db: str | Path, wanted: str, wait: float = DEFAULT_WAIT) -> Entry
         return EntryView(
             execute(con, _SUMMARY, given),
             {name: execute(con, sql, given) for name, sql in _SECTIONS.items()},
-            execute(con, "SELECT * EXCLUDE (entry_id) FROM texts WHERE entry_id = $id", given),
+            execute(con, _TEXTS, given),
         )
