@@ -12,7 +12,7 @@ _UNINITIALISED = (torch.empty, torch.empty_like, torch.empty_strided, torch.Tens
 
 
 class ShapesOnly(CudaOnCpu):
-    """Library calls check their arguments' shapes and return zeros. Fresh buffers hold zeros, which are valid indices."""
+    """Library calls check shapes and return zeros. Fresh buffers hold zeros too, which are valid indices."""
 
     def call(self, func: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
         result = func(*args, **kwargs)
