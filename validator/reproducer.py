@@ -16,7 +16,7 @@ def reproducer(
     """The script's text. Given `repaired_code`, it tests that in place of `triton_code`."""
     kind = "repaired" if repaired_code else "as published"
     values = {
-        "TITLE": ascii(f"{label or entry_point}, {kind}"),
+        "TITLE": ascii(f"{ascii(label or entry_point)[1:-1]}, {kind}"),
         "ENTRY_POINT": ascii(entry_point),
         "PYTHON_CODE": _literal(port(python_code).code),
         "TRITON_CODE": _literal(port(repaired_code or triton_code).code),

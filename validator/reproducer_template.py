@@ -40,6 +40,28 @@ WITHOUT_CUDA = {
 }
 
 
+class Libdevice:
+    """Triton's interpreter has no libdevice, so torch's function of the same name stands in."""
+
+    def __getattr__(self, name: str) -> Any:
+        import triton.language as tl
+        from triton.runtime.interpreter import TensorHandle
+
+        function = getattr(torch, {"nearbyint": "round"}.get(name, name), None)
+        if function is None:
+            raise NotImplementedError(f"libdevice.{name} needs a GPU")
+
+        def apply(*args: Any) -> Any:
+            values = (torch.tensor(arg.handle.data if isinstance(arg, tl.tensor) else arg) for arg in args)
+            result = function(*values)
+            like = max((arg for arg in args if isinstance(arg, tl.tensor)), key=lambda arg: arg.handle.data.size)
+            dtype = tl.int1 if result.dtype == torch.bool else like.dtype
+            kind = tl.block_type(dtype, list(result.shape)) if like.type.is_block() else dtype
+            return tl.tensor(TensorHandle(result.numpy(), dtype), kind)
+
+        return apply
+
+
 def load(name: str, code: str, folder: str) -> ModuleType:
     Path(folder, f"{name}.py").write_text(code, encoding="utf-8")  # Triton reads a kernel from its file
     sys.path_importer_cache.pop(folder, None)
@@ -52,6 +74,8 @@ def load_triton(folder: str) -> ModuleType:
         for pattern, replacement in WITHOUT_CUDA.items():
             code = re.sub(pattern, replacement, code)
     module = load("triton_side", code, folder)
+    if DEVICE == "cpu":
+        vars(module)["libdevice"] = Libdevice()
     if allocate := vars(module).get("empty_strided_cuda"):
         vars(module)["empty_strided_cuda"] = lambda *args: poisoned(allocate(*args))
     return module
@@ -141,9 +165,9 @@ def trial(reference: ModuleType, folder: str, seed: int, signed_inputs: bool, si
         for name, tensor in tensors(fused).items():
             tensor.data = weights[name]
         return report(want, run(fused, inputs, seed))
-    except Exception as error:
-        if DEVICE == "cpu" or isinstance(error, ModuleNotFoundError):
-            raise
+    except (Exception, SystemExit) as error:
+        if isinstance(error, Exception if DEVICE == "cpu" else ModuleNotFoundError):
+            raise  # it may say more about this machine than about the code
         traceback.print_exc()
         print("The Triton side fails.")
         sys.exit(1)
@@ -174,10 +198,7 @@ def main() -> int:
     os.environ["TRITON_INTERPRET"] = "1" if DEVICE == "cpu" else "0"
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     place = torch.cuda.get_device_name() if DEVICE == "cuda" else "no GPU, so Triton's interpreter"
-    print(f"{TITLE!a}: torch {torch.__version__}, {place}")
-    if DEVICE == "cpu" and "libdevice." in TRITON_CODE:
-        print("These kernels call libdevice, which Triton's interpreter lacks. Run this script on a GPU.")
-        return 2
+    print(f"{TITLE}: torch {torch.__version__}, {place}")
     try:
         with tempfile.TemporaryDirectory() as folder, torch.no_grad():
             same = compare_sides(folder)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ...indexer.syntax import Source, descend
+from ...indexer.syntax import Source, Statement, descend
 from ...indexer.syntax.imports import Imported, imported
 from ...indexer.syntax.nodes import children
 
@@ -28,7 +28,7 @@ class _Names(NamedTuple):
 
 
 class Usage:
-    """Scopes are ignored, so a name that is read anywhere counts as needed."""
+    """A name that is read in any scope counts as needed."""
 
     def __init__(self, source: Source) -> None:
         self._body = source.body
@@ -42,10 +42,16 @@ class Usage:
     def attributes(self) -> set[str]:
         return self._names.attributes
 
-    @property
+    @cached_property
     def undefined(self) -> set[str]:
-        """The names that only a `*` import can bring."""
-        return self._names.read - self._names.bound - {item.local for item in self.imports} - _GIVEN
+        """The names that only a `*` import can bring. What a top-level `def` or `class` binds inside stays there."""
+        wanted, defined = set(), set(_GIVEN)
+        for statement in self._body:
+            names = _names_of([statement])
+            wanted |= names.read - names.bound
+            node = statement.node
+            defined |= {node.name.value} if isinstance(node, cst.FunctionDef | cst.ClassDef) else names.bound
+        return wanted - defined
 
     def needs(self, item: Imported) -> bool:
         return item.local in self._names.read and not self._is_replaced(item)
@@ -59,18 +65,22 @@ class Usage:
 
     @cached_property
     def _names(self) -> _Names:
-        names = _Names(set(), set(), set())
-        for statement in descend(self._body):
-            for part in (*statement.decorators, statement):
-                for total, found in zip(names, _names_in(part.node), strict=True):
-                    total |= found
-        return names
+        return _names_of(self._body)
+
+
+def _names_of(body: list[Statement]) -> _Names:
+    names = _Names(set(), set(), set())
+    for statement in descend(body):
+        for part in (*statement.decorators, statement):
+            for total, found in zip(names, _names_in(part.node), strict=True):
+                total |= found
+    return names
 
 
 @lru_cache(maxsize=10_000)
 def _names_in(root: cst.CSTNode) -> _Names:
-    names = _Names(set(), set(), set())
-    stack = [] if imported(root) else [(root, False)]
+    names = _Names(set(), {item.local for item in imported(root)}, set())
+    stack = [] if names.bound else [(root, False)]
     while stack:
         node, binding = stack.pop()
         if type(node) is cst.Name:
