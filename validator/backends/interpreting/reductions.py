@@ -11,7 +11,7 @@ from triton.runtime.interpreter import ReduceOps, ScanOps, TensorHandle
 from .arithmetic import handle_of, numbers, numpy_dtype
 from .syntax import BranchOnBlock
 
-_UFUNCS = {
+_UFUNCS: dict[Any, Any] = {
     tl.standard._sum_combine: np.add,
     tl.standard._elementwise_max: np.fmax,
     tl.standard._elementwise_min: np.fmin,
