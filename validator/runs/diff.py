@@ -83,8 +83,9 @@ def classify(old: Outcome, new: Outcome, same_backend: bool = True) -> Kind | No
 
 
 def _change(kind: Kind, entry: tuple[str | None, str | None], old: Outcome, new: Outcome, code: str) -> Change:
-    sides = (old.status, new.status, old.repaired, new.repaired, old.cause, new.cause)
-    return Change(kind, *entry, *sides, new.detail, code)
+    return Change(
+        kind, *entry, old.status, new.status, old.repaired, new.repaired, old.cause, new.cause, new.detail, code
+    )
 
 
 def _entries(con: duckdb.DuckDBPyConnection) -> dict[str, list[tuple[str | None, str | None]]]:

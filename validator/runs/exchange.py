@@ -72,7 +72,7 @@ def read_runs(path: Path) -> list[Run | Result]:
             f"{path} is cut short or edited: it has {len(records) - len(runs)} of {promised[1]} verdicts "
             f"and {len(runs)} of {promised[0]} runs"
         )
-    if strays := {record.run_id for record in records} - set(filter(_RUN_ID.fullmatch, runs)):
+    if strays := {record.run_id for record in records} - {name for name in runs if _RUN_ID.fullmatch(name)}:
         raise KernelIndexError(f"{path} is damaged: {min(strays)!r:.70} is not the id of a run in it")
     return records
 
