@@ -1,11 +1,13 @@
 """The judge of a worker process. Importing this module does not import torch."""
 
+import gc
 import os
 import platform
 import subprocess
 import sys
 import warnings
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 from .backends import backend_class
@@ -25,9 +27,12 @@ def preload(backend: str) -> None:
     """Pay for the imports once, before workers are forked."""
     warnings.simplefilter("ignore")
     backend_class(backend).preload()
+    if backend == "gpu":
+        _driver()
     import_module("torch._inductor.select_algorithm")
     import_module("torch._inductor.runtime.triton_helpers")
     import_module(".checking.row", __package__)
+    gc.freeze()  # or each worker's collector walks, and so copies, every object of those imports
 
 
 class Judge:
@@ -73,6 +78,7 @@ class Judge:
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = self.backend.settings.tf32
 
 
+@cache
 def _driver() -> str | None:
     try:
         command = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]

@@ -50,7 +50,7 @@ class TrialResult(NamedTuple):
     phase: str  # `published`, or `repaired` for the check of a repair
     trial: int
     seed: int
-    inputs: str  # `own` or `signed`
+    inputs: str  # `own`, `signed` or `binary`
     parameters: str  # `signed`, `positive` or `own`
     matched: bool
     informative: bool

@@ -44,9 +44,10 @@ class Search:
                 if not self.candidate.backend.healthy():
                     raise
                 return None
-            if trial.slack is None and found is not None and not self.reference.random:
-                self.reference.measure_noise(trial)
             returns = find_returns(trial, raw)
+            if not returns.complete and trial.slack is None and not self.reference.random:
+                self.reference.measure_noise(trial)
+                returns = find_returns(trial, raw)
             found = found.common(returns) if found else returns
             if not found.complete:
                 return None

@@ -39,6 +39,7 @@ def compare_leaf(expected: Any, actual: Any, slack: float = 0.0) -> Difference:
         return Difference("shape", f"has shape {list(actual.shape)}, not {list(expected.shape)}")
     if expected.dtype != actual.dtype:
         return Difference("dtype", f"is {actual.dtype}, not {expected.dtype}")
+    actual = actual.to(expected.device)
     if torch.equal(expected, actual):
         return Difference(error=0.0, relative=0.0)
     want, got = wide(expected), wide(actual)

@@ -1,6 +1,7 @@
 """Draws a trial's parameters and inputs. Zeros, ones and look-alike tensors would hide faults."""
 
 import math
+from collections.abc import Callable
 
 import torch
 
@@ -11,11 +12,18 @@ _INPUT_SPREAD = (1.0, 3.0)  # in turn, so that some trials reach past clamps suc
 
 def _like(tensor: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
     """The values in the tensor's own dtype and layout, which compiled code asserts."""
-    return torch.empty_like(tensor, device="cpu").copy_(values)
+    return torch.empty_like(tensor).copy_(values)
+
+
+def _random(kind: Callable[..., torch.Tensor], like: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+    """Drawn where the tensor is kept."""
+    if like.is_cuda:
+        generator = torch.Generator(like.device).manual_seed(int(torch.randint(2**62, (), generator=generator)))
+    return kind(like.shape, generator=generator, device=like.device)
 
 
 def _drawable(tensor: torch.Tensor) -> bool:
-    return bool(tensor.is_floating_point() and tensor.layout == torch.strided)
+    return bool(tensor.is_floating_point())
 
 
 def parameter(name: str, own: torch.Tensor, style: str, generator: torch.Generator) -> torch.Tensor:
@@ -25,8 +33,8 @@ def parameter(name: str, own: torch.Tensor, style: str, generator: torch.Generat
     fan_in = max(own[0].numel(), 1) if own.dim() > 1 and len(own) else 1
     if style == "signed" and not name.endswith("running_var"):
         spread = 1.3 / math.sqrt(fan_in) if own.dim() > 1 else 0.5
-        return _like(own, torch.randn(own.shape, generator=generator) * spread)
-    uniform = torch.rand(own.shape, generator=generator)
+        return _like(own, _random(torch.randn, own, generator) * spread)
+    uniform = _random(torch.rand, own, generator)
     positive = (0.1 + 0.8 * uniform) * min(1, 2 / fan_in)
     return _like(own, torch.where(own.isfinite(), own * (1 - 0.1 * uniform), positive) if style == "own" else positive)
 
@@ -35,10 +43,17 @@ def inputs(own: Values, style: str, number: int, generator: torch.Generator) -> 
     """Past the first trial each input has a scale of its own: a mean hides a swap of two that are drawn alike."""
     drawn = dict(own)
     for name, tensor in own.items():
-        if number and _drawable(tensor):
+        if style != "own" and tensor.numel() and not (tensor.is_floating_point() or tensor.is_complex()):
+            low, high = min(int(tensor.min()), 0), int(tensor.max())  # these are likely indices, so none is larger
+            drawn[name] = _like(
+                tensor, (low + _random(torch.rand, tensor, generator) * (high - low + 1)).floor().clamp(max=high)
+            )
+        elif style == "binary" and _drawable(tensor):
+            drawn[name] = _like(tensor, _random(torch.rand, tensor, generator).round())
+        elif number and _drawable(tensor):
             size, shift = torch.rand(2, generator=generator).tolist()
             if style == "signed":
-                noise = torch.randn(tensor.shape, generator=generator) * (0.5 + size) + (shift - 0.5)
+                noise = _random(torch.randn, tensor, generator) * (0.5 + size) + (shift - 0.5)
                 drawn[name] = _like(tensor, noise * _INPUT_SPREAD[(number - 1) % len(_INPUT_SPREAD)])
             else:
                 drawn[name] = _like(tensor, tensor * (0.4 + 0.6 * size))
@@ -49,7 +64,7 @@ def nudged(values: Values, generator: torch.Generator) -> Values:
     """The same values, moved by about one rounding error."""
 
     def nudge(tensor: torch.Tensor) -> torch.Tensor:
-        step = torch.finfo(tensor.dtype).eps * torch.randn(tensor.shape, generator=generator)
+        step = torch.finfo(tensor.dtype).eps * _random(torch.randn, tensor, generator)
         return _like(tensor, tensor * (1 + step))
 
     return {name: nudge(tensor) if _drawable(tensor) else tensor for name, tensor in values.items()}

@@ -8,12 +8,13 @@ from typing import Any
 import numpy
 import torch
 
+_LARGE = 1 << 16  # elements
 Values = dict[str, torch.Tensor]  # by the expression that reaches each: `self.fc.weight`, `input_0`
 
 
 @dataclass
 class Outcome:
-    leaves: list[Any] = field(default_factory=list)  # tensors on the CPU, and plain values
+    leaves: list[Any] = field(default_factory=list)  # tensors and plain values
     views: list[tuple[Any, ...] | None] = field(default_factory=list)  # each tensor's size, strides and offset
     template: str | None = ""  # the result as Python, with `{}` for each leaf; None if it holds other objects
     inputs: Values = field(default_factory=dict)
@@ -23,13 +24,14 @@ class Outcome:
         return [leaf for leaf in self.leaves if isinstance(leaf, torch.Tensor)]
 
 
-def on_cpu(tensor: torch.Tensor) -> torch.Tensor:
-    tensor = tensor.detach()
-    return (tensor if tensor.layout == torch.strided else tensor.to_dense()).to("cpu", copy=True)
+def kept(tensor: torch.Tensor, device: str | None = None) -> torch.Tensor:
+    """A dense copy. A small one goes to the CPU: workers share the GPU, and each look at a value waits for its turn."""
+    tensor = tensor.detach() if tensor.layout == torch.strided else tensor.detach().to_dense()
+    return tensor.to((device or tensor.device) if tensor.numel() > _LARGE else "cpu", copy=True)
 
 
 def outcome_of(result: object, inputs: Values) -> Outcome:
-    outcome = Outcome(inputs={name: on_cpu(tensor) for name, tensor in inputs.items()})
+    outcome = Outcome(inputs={name: kept(tensor) for name, tensor in inputs.items()})
     text = _flatten(result, outcome, set())
     outcome.template = None if outcome.template is None else text
     return outcome
@@ -40,7 +42,7 @@ def _flatten(value: object, outcome: Outcome, seen: set[int]) -> str:
         value, outcome.template = torch.as_tensor(numpy.array(value)), None
     if isinstance(value, torch.Tensor):
         strided = value.layout == torch.strided
-        outcome.leaves.append(on_cpu(value))
+        outcome.leaves.append(kept(value))
         outcome.views.append((tuple(value.shape), value.stride(), value.storage_offset()) if strided else None)
         return "{}"
     if value is None or isinstance(value, numbers.Number | str):

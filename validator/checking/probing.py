@@ -34,7 +34,8 @@ def _print(run: Callable[[], Outcome]) -> Print:
         return []
     places = [torch.linspace(0, t.numel() - 1, min(t.numel(), _SAMPLED), dtype=torch.float64).long() for t in tensors]
     return [
-        (t.numel(), wide(t.flatten()[at]).flatten().nan_to_num(0, 0, 0)) for t, at in zip(tensors, places, strict=True)
+        (t.numel(), wide(t.flatten()[at].cpu()).flatten().nan_to_num(0, 0, 0))
+        for t, at in zip(tensors, places, strict=True)
     ]
 
 

@@ -1,5 +1,6 @@
 """The PyTorch side: builds it, finds values that it accepts, and says what it gives for them."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,12 +10,11 @@ import torch
 
 from . import draw
 from .compare import compare, scale, wide
-from .outcome import Outcome, Values, on_cpu
+from .outcome import Outcome, Values, kept
 from .side import Side, build, seed_all, split_inputs
 from .watch import Watch
 
-# Inputs and parameters, from the most telling to the most likely to be in the module's domain.
-_STYLES = [(inputs, parameters) for inputs in ("signed", "own") for parameters in ("signed", "positive", "own")]
+_PARAMETER_STYLES = ("signed", "positive", "own")  # from the most telling to the likeliest to be in the domain
 _NOISE_MARGIN = 8
 _DROWNED = 0.01  # rounding noise, as a share of the output, beyond which a trial tells nothing
 
@@ -50,16 +50,16 @@ def _float64() -> Iterator[None]:
 
 class Reference:
     def __init__(self, module: ModuleType, entry_point: str, seed: int, device: str) -> None:
-        self.module = module
+        self.module, self.device = module, device
         model = build(module, entry_point, module, seed)
         self.example = list(module.get_inputs())
         if any(map(torch.nn.parameter.is_lazy, model.parameters())):
             model(*self.example)
         self.side = Side(model, self.example)
-        self._own = {name: on_cpu(tensor) for name, tensor in (self.side.parameters | self.side.buffers).items()}
-        self._styles = list(_STYLES)
+        self._own = {
+            name: kept(tensor, self.device) for name, tensor in (self.side.parameters | self.side.buffers).items()
+        }
         self.own_values = self._draw(0, seed, "own", "own")
-        self.device = device
         try:
             self.watch, first = self._watched(seed)
         except Exception:
@@ -68,6 +68,7 @@ class Reference:
             torch.cuda.synchronize()  # raises if the device is lost
             self.device = "cpu"  # with `.cuda()` taken out of it, a module may make tensors on the CPU
             self.watch, first = self._watched(seed)
+        self.stateful = self.side.changed_itself()
         self.random = first.random_state is not None
 
     def _watched(self, seed: int) -> tuple[Watch, Outcome]:
@@ -77,13 +78,18 @@ class Reference:
 
     def run(self, values: Values, seed: int) -> Outcome:
         if self.watch.can_assert and self.device != "cpu":
-            with suppress(_WrongDevice), _only_domain_errors():
+            try:  # a rehearsal, where values outside the domain raise an ordinary error
                 self.side.run(values, seed, "cpu")
+            except RuntimeError as error:
+                if "cuda" not in str(error).lower():  # else the module just does not run on the CPU
+                    raise
         return self.side.run(values, seed, self.device)
 
     def _draw(self, number: int, seed: int, inputs: str, parameters: str) -> Values:
         seed_all(seed)
-        own = {name: on_cpu(tensor) for name, tensor in split_inputs(list(self.module.get_inputs()))[0].items()}
+        own = {
+            name: kept(tensor, self.device) for name, tensor in split_inputs(list(self.module.get_inputs()))[0].items()
+        }
         generator = torch.Generator().manual_seed(seed + 2**40)
         values = draw.inputs(own, inputs, number, generator)
         for name, tensor in self._own.items():
@@ -91,11 +97,18 @@ class Reference:
             values[name] = draw.parameter(name, tensor, parameters, generator) if learnt else tensor
         return values
 
-    def trial(self, number: int, seed: int) -> Trial:
-        """The first trial has the row's own inputs. Each takes the most telling values that give a finite result."""
+    def trials(self, count: int, first_seed: int) -> list[Trial]:
+        """If all give one result, as when a module tests for equal values, as many with zeros and ones follow."""
+        trials = [self._trial(number, first_seed + number, "signed" if number else "own") for number in range(count)]
+        if is_constant(trials):
+            trials += [self._trial(number, first_seed + number, "binary") for number in range(count, 2 * count)]
+        return trials
+
+    def _trial(self, number: int, seed: int, inputs: str) -> Trial:
+        """The most telling values that give a finite result, falling back towards the row's own."""
         tried: list[tuple[float, Trial]] = []
         failure: Exception | None = None
-        for style in [style for style in self._styles if number or style[0] == "own"]:
+        for style in itertools.product(dict.fromkeys((inputs, "own")), _PARAMETER_STYLES):
             values = self._draw(number, seed, *style)
             try:
                 trial = Trial(number, seed, *style, values, self.run(values, seed))
@@ -128,22 +141,7 @@ class Reference:
 def _gap(leaf: object, other: object) -> float:
     if not (isinstance(leaf, torch.Tensor) and isinstance(other, torch.Tensor) and leaf.shape == other.shape):
         return 0.0
-    return scale(wide(leaf) - wide(other))
-
-
-class _WrongDevice(Exception):
-    pass
-
-
-@contextmanager
-def _only_domain_errors() -> Iterator[None]:
-    """A rehearsal on the CPU says nothing about a module that runs only on CUDA."""
-    try:
-        yield
-    except RuntimeError as error:
-        if "cuda" in str(error).lower():
-            raise _WrongDevice from error
-        raise
+    return scale(wide(leaf) - wide(other.to(leaf.device)))
 
 
 def is_constant(trials: list[Trial]) -> bool:

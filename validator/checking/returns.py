@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from .compare import compare_leaf
+from .compare import compare_leaf, scale
 from .outcome import Outcome
 from .reference import Trial
+
+_GLANCE = 4096
 
 
 class Returns(NamedTuple):
@@ -37,7 +39,7 @@ def find_returns(trial: Trial, raw: Outcome) -> Returns:
     available = results | trial.values | raw.inputs  # a module may return an input or parameter as it is
     slack = trial.slack or [0.0] * len(expected.leaves)
     leaves = [
-        [text for text, value in _readings(leaf, view, available) if not compare_leaf(leaf, value, noise).cause]
+        [text for text, value in _readings(leaf, view, available) if _same(leaf, value, noise)]
         for leaf, view, noise in zip(expected.leaves, expected.views, slack, strict=True)
     ]
     write_backs = {
@@ -46,6 +48,15 @@ def find_returns(trial: Trial, raw: Outcome) -> Returns:
         if compare_leaf(after, available[name]).cause
     }
     return Returns(leaves, write_backs)
+
+
+def _same(leaf: Any, value: Any, noise: float) -> bool:
+    """Most readings are far off, which their first elements already show."""
+    if isinstance(leaf, torch.Tensor) and leaf.numel() > _GLANCE and leaf.is_floating_point():
+        gap = leaf.flatten()[:_GLANCE].cpu() - value.flatten()[:_GLANCE].cpu()
+        if scale(gap) > 0.1 * float(leaf.nan_to_num(0, 0, 0).abs().max()) + noise:
+            return False
+    return not compare_leaf(leaf, value, noise).cause
 
 
 def _readings(leaf: Any, view: tuple[Any, ...] | None, available: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -65,7 +65,7 @@ class Row:
 
     def _trials(self, reference: Reference, round_: int) -> list[Trial]:
         first = (self.settings.seed * (_ATTEMPTS + 1) + round_) * _SEEDS
-        return [reference.trial(number, first + number) for number in range(self.settings.trials)]
+        return reference.trials(self.settings.trials, first)
 
     def _candidate(self, code: str, reference: Reference) -> Candidate:
         return Candidate(self.backend, code, self.entry_point, reference, self.settings.seed)
@@ -93,6 +93,11 @@ class Row:
             where = f" at {breaks[0]}" if breaks else ""
             detail = f"only the first graph is there: the module's graph breaks{where}; {failure.detail}"
             return replace(failure, cause="first_graph_only", detail=detail)
+        if reference.stateful:
+            detail = (
+                f"the module changes its own state when it is called, and the Triton code does not; {failure.detail}"
+            )
+            return replace(failure, cause="stateful", detail=detail)
         return failure
 
     def _repair(

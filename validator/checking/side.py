@@ -91,6 +91,11 @@ class Side:
             (table, dict(table)) for m in model.modules() for table in (vars(m), m._parameters, m._buffers, m._modules)
         ]
 
+    def changed_itself(self) -> bool:
+        """Whether the last call changed a flag or counter of the module, as one that initialises itself does."""
+        plain = (bool, int)
+        return any(type(v) in plain and table.get(k) is not v for table, saved in self._saved for k, v in saved.items())
+
     def load(self, values: Values, device: str) -> tuple[list[Any], Values]:
         """Undo what earlier calls did to the module, and give it its own copy of the values."""
         for table, saved in self._saved:
