@@ -17,7 +17,7 @@ _LONGEST_NAME = 12  # in words
 
 
 def category(name: str, heuristic: str | None) -> str:
-    if heuristic in _CATEGORIES.values():
+    if heuristic and heuristic in _CATEGORIES.values():
         return heuristic
     match = _NAME.fullmatch(name)
     return _CATEGORIES[match[1]] if match else "custom"

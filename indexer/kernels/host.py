@@ -61,7 +61,7 @@ class _Line(NamedTuple):
 def _tensors(node: cst.CSTNode) -> tuple[str, ...]:
     """The variables behind an argument, through views and lists."""
     while type(node) is cst.Subscript or (type(node) is cst.Call and node.args and dotted(node.func) in _VIEWS):
-        node = node.value if type(node) is cst.Subscript else node.args[0].value  # type: ignore[attr-defined]
+        node = node.value if isinstance(node, cst.Subscript) else node.args[0].value
     if type(node) is cst.List or type(node) is cst.Tuple:
         return tuple(name for item in node.elements for name in _tensors(item.value))
     return (node.value,) if type(node) is cst.Name else ()
@@ -89,10 +89,10 @@ def _candidate(call: cst.Call) -> _Call | None:
         return None
     grid = next((arg.value for arg in call.args if arg.keyword and arg.keyword.value == "grid"), None)
     arguments = tuple(
-        _Argument(arg.keyword and arg.keyword.value, _tensors(arg.value), as_int(literal(arg.value)))
-        for arg in call.args
+        _Argument(dotted(arg.keyword) or None, _tensors(arg.value), as_int(literal(arg.value))) for arg in call.args
     )
-    text = " ".join(map(code, func.slice)) if type(func) is cst.Subscript else grid and code(grid)
+    parts = func.slice if type(func) is cst.Subscript else [grid] if grid else []
+    text = " ".join(map(code, parts)) or None
     return _Call(name.removesuffix(".run") if launch else name, launch, text, arguments)
 
 

@@ -41,6 +41,8 @@ def links(ops: dict[str, Registered], wanted: set[str]) -> dict[str, set[str]]:
         if op not in seen:
             work = {name for name in seen & set(ops) if category(name, ops[name].tags) not in _PLUMBING}
             found[op] = (work - {"_unsafe_view"}) or (seen & set(ops))
+    for op, noise in names.NOT_LINKS.items():
+        found[op] -= set(noise)
     for op, extra in names.LINKS.items():
         found[op] |= set(extra)
     return found

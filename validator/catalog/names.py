@@ -66,3 +66,10 @@ LINKS = {
     "max": ["maximum"], "min": ["minimum"], "unfold": ["im2col"],
     **{cast: ["_to_copy"] for cast in [*CASTS, "to", "type", "type_as"]},
 }  # fmt: skip
+
+# Traced, but only in training mode or for a rare argument. In a module they are far more often some other op's.
+NOT_LINKS = {
+    **{f"conv{n}d": ["constant_pad_nd"] for n in (1, 2, 3)},
+    **{f"dropout{n}": ["bernoulli", "clone", "div", "mul"] for n in ("", "1d", "2d", "3d")},
+    "instance_norm": ["mean"], "interpolate": ["_adaptive_avg_pool2d", "_adaptive_avg_pool3d"],
+}  # fmt: skip

@@ -104,7 +104,7 @@ CREATE TABLE slots (
     shares_shape BOOLEAN, -- Another slot has the same shape, so this binding is a guess.
 );
 
--- One row per entry and op that `forward` reaches: what the compiler made of it. Several can hold at once.
+-- One row per entry and op that `forward` reaches: what the compiler made of it. Matched by name, so several can hold at once.
 CREATE VIEW lowerings AS SELECT
     entry_id, -- The entry. Only those whose Inductor code was read whole are here.
     op, -- As in `module_ops`.
