@@ -1,14 +1,13 @@
 """Applies the rewrites to a file's top-level imports, and leaves every other line as it is."""
 
 import re
-from collections.abc import Callable
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
 
 import libcst as cst
 
-from ...indexer.syntax import Statement, parse
+from ...indexer.syntax.clauses import parse_clause
 from ...indexer.syntax.imports import Imported, imported
-from ...indexer.syntax.lines import Line
+from ...indexer.syntax.lines import Line, logical_lines
 from ..records import Ported
 from .grid import grid
 from .paritybench_helpers import paritybench_helpers
@@ -27,22 +26,30 @@ _PRINTER = cst.Module([])
 def port(code: str) -> Ported:
     """The code as a file that needs neither torch 2.5 nor packages that it never uses."""
     mark = "\ufeff" if code.startswith("\ufeff") else ""
-    source = parse(code)
     lines = _PHYSICAL_LINE.findall(code, len(mark))
-    usage = Usage(source)
+    usage = Usage(code)
     applied: set[Rewrite] = set()
-    for line, statements in groupby(source.body, key=lambda statement: statement.line):
-        parts = [(statement, *_rewritten(statement, usage)) for statement in statements] if line.indent == 0 else []
+    for line, nodes in _import_lines(code):
+        parts = [(node, *_rewritten(node, usage)) for node in nodes]
         if rewrites := {rewrite for *_, used in parts for rewrite in used}:
-            _replace(lines, line, [text if used else _printed(statement) for statement, text, used in parts])
+            _replace(lines, line, [text if used else _printed(node) for node, text, used in parts])
             applied |= rewrites
     return Ported(mark + "".join(lines), tuple(rewrite.__name__ for rewrite in REWRITES if rewrite in applied))
 
 
-def _rewritten(statement: Statement, usage: Usage) -> tuple[str, list[Rewrite]]:
+def _import_lines(code: str) -> Iterator[tuple[Line, Sequence[cst.CSTNode]]]:
+    """The top-level lines that may import, with their statements. Parsing the rest would be most of the cost."""
+    for line in logical_lines(code):
+        if line.indent == 0 and "import" in line.text and not line.error:
+            _, header, simple, _ = parse_clause(line.text, False)
+            if header is None:
+                yield line, simple
+
+
+def _rewritten(node: cst.CSTNode, usage: Usage) -> tuple[str, list[Rewrite]]:
     """An import as one statement for each of its names, and the rewrites that had a say."""
     texts, used = [], []
-    for item in imported(statement.node):
+    for item in imported(node):
         for rewrite in REWRITES:
             if (text := rewrite(item, usage)) is not None:
                 used.append(rewrite)
@@ -56,8 +63,8 @@ def _import_text(item: Imported) -> str:
     return f"{text} as {item.alias}" if item.alias else text
 
 
-def _printed(statement: Statement) -> str:
-    return _PRINTER.code_for_node(statement.node.with_changes(semicolon=cst.MaybeSentinel.DEFAULT))
+def _printed(node: cst.CSTNode) -> str:
+    return _PRINTER.code_for_node(node.with_changes(semicolon=cst.MaybeSentinel.DEFAULT))
 
 
 def _replace(lines: list[str], line: Line, texts: list[str]) -> None:

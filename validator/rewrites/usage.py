@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ...indexer.syntax import Source, Statement, descend
+from ...indexer.syntax import Source, Statement, descend, parse
 from ...indexer.syntax.imports import Imported, imported
 from ...indexer.syntax.nodes import children
 
@@ -30,13 +30,21 @@ class _Names(NamedTuple):
 class Usage:
     """A name that is read in any scope counts as needed."""
 
-    def __init__(self, source: Source) -> None:
-        self._body = source.body
-        self.complete = source.error is None  # a line that could not be read may use anything
+    def __init__(self, code: str) -> None:
+        self._code = code
+
+    @cached_property
+    def _source(self) -> Source:
+        return parse(self._code)
+
+    @property
+    def complete(self) -> bool:
+        """A line that could not be read may use anything."""
+        return self._source.error is None
 
     @cached_property
     def imports(self) -> list[Imported]:
-        return [item for statement in descend(self._body) for item in imported(statement.node)]
+        return [item for statement in descend(self._source.body) for item in imported(statement.node)]
 
     @property
     def attributes(self) -> set[str]:
@@ -46,7 +54,7 @@ class Usage:
     def undefined(self) -> set[str]:
         """The names that only a `*` import can bring. What a top-level `def` or `class` binds inside stays there."""
         wanted, defined = set(), set(_GIVEN)
-        for statement in self._body:
+        for statement in self._source.body:
             names = _names_of([statement])
             wanted |= names.read - names.bound
             node = statement.node
@@ -58,14 +66,14 @@ class Usage:
 
     def _is_replaced(self, item: Imported) -> bool:
         """Whether a later import takes the same name before any other code runs."""
-        header = takewhile(bool, (imported(statement.node) for statement in self._body))
+        header = takewhile(bool, (imported(statement.node) for statement in self._source.body))
         rivals = [other for items in header for other in items if other.local == item.local]
         everywhere = self.imports.count(item)
         return rivals.count(item) == everywhere and rivals[-1].target != item.target
 
     @cached_property
     def _names(self) -> _Names:
-        return _names_of(self._body)
+        return _names_of(self._source.body)
 
 
 def _names_of(body: list[Statement]) -> _Names:
