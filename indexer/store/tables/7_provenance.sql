@@ -10,9 +10,7 @@ CREATE TABLE license_ids (
 CREATE VIEW entry_license_categories AS SELECT
     entry_id, -- The entry.
     coalesce(list_sort(list_distinct(list(spdx))), []) AS spdx, -- Those of its licences that SPDX can name.
-    CASE max(CASE category WHEN 'permissive' THEN 0 WHEN 'copyleft' THEN 1 ELSE 2 END)
-    WHEN 0 THEN 'permissive' WHEN 1 THEN 'copyleft'
-    ELSE 'unknown' END AS category, -- `unknown` if it has no licence or an unknown one, else `copyleft` if one is, else `permissive`.
+    CASE max(CASE category WHEN 'permissive' THEN 0 WHEN 'copyleft' THEN 1 ELSE 2 END) WHEN 0 THEN 'permissive' WHEN 1 THEN 'copyleft' ELSE 'unknown' END AS category, -- `unknown` if it has no licence or an unknown one, else `copyleft` if one is, else `permissive`.
 FROM entries LEFT JOIN entry_licenses USING (entry_id) LEFT JOIN license_ids ON raw = license GROUP BY entry_id;
 
 -- One row per module and commit that `origins` looked up. It outlives re-indexing; `origins` joins it to entries.
@@ -55,8 +53,8 @@ CREATE VIEW origins AS SELECT
     license_spdx, -- The licences recognised in that folder's licence files. Empty if there is none, or none is recognised.
     copyrights, -- The copyright lines of those files, then of the head of the class's file.
     CASE WHEN license_spdx IS NULL THEN NULL WHEN license_path IS NULL THEN 'no_file'
-    WHEN license_spdx = [] THEN 'unrecognised'
-    WHEN list_has_all(coalesce(stated, []), [regexp_replace(id, '-(only|or-later)$', '') FOR id IN license_spdx]) THEN 'agrees'
+        WHEN license_spdx = [] THEN 'unrecognised'
+        WHEN list_has_all(coalesce(stated, []), [regexp_replace(id, '-(only|or-later)$', '') FOR id IN license_spdx]) THEN 'agrees'
     ELSE 'disagrees' END AS license_check, -- `agrees` if the row names every licence in `license_spdx`, else `disagrees`; or `unrecognised`, or `no_file`.
 FROM entries e JOIN origin_lookups o
 ON o.code_hash = e.code_hash AND o.repo_name IS NOT DISTINCT FROM e.repo_name AND o.sha IS NOT DISTINCT FROM e.sha
