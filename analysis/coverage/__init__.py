@@ -1,0 +1,1 @@
+"""An op list against the corpus."""

@@ -1,0 +1,63 @@
+"""Tags modules and kernels from their facts. Each `NAME.toml` in this folder is one pattern, with its examples."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from .flows import flows
+
+_FOLDER = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Rule:
+    when: str  # a SQL condition on the columns of `functions.sql` or `kernels.sql`
+    matches: list[str]
+    does_not_match: list[str]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    name: str
+    about: str
+    module: Rule
+    kernel: Rule
+
+
+@cache
+def definitions() -> list[Pattern]:
+    files = {path.stem: tomllib.loads(path.read_text()) for path in sorted(_FOLDER.glob("*.toml"))}
+    return [Pattern(name, f["about"], Rule(**f["module"]), Rule(**f["kernel"])) for name, f in files.items()]
+
+
+def patterns(con: duckdb.DuckDBPyConnection) -> dict[str, pa.Table]:
+    """The pass of `analyze` that fills the table `patterns`."""
+    con.register("function_flows", flows(con))
+    try:
+        tags = con.execute(f"""
+            WITH module_tags AS MATERIALIZED (
+                SELECT DISTINCT entry_id, pattern
+                FROM (SELECT entry_id, {_tags("module")} AS pattern FROM ({_facts("functions")}))
+                WHERE pattern IS NOT NULL
+            )
+            SELECT entry_id, NULL::VARCHAR AS kernel_name, pattern FROM module_tags
+            UNION ALL FROM (SELECT entry_id, kernel_name, {_tags("kernel")} AS pattern FROM ({_facts("kernels")}))
+            WHERE pattern IS NOT NULL
+            ORDER BY ALL
+        """).to_arrow_table()
+    finally:
+        con.unregister("function_flows")
+    return {"patterns": tags}
+
+
+def _facts(name: str) -> str:
+    return (_FOLDER / f"{name}.sql").read_text()
+
+
+def _tags(side: str) -> str:
+    cases = (f"CASE WHEN ({getattr(p, side).when}\n) THEN '{p.name}' END" for p in definitions())
+    return f"unnest([{', '.join(cases)}])"
