@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from ..indexer.errors import KernelIndexError, first_line
+from .analyze import analyze
 from .demo import demo
 from .index import index
+from .origins import origins
 from .output import say
 from .query import query
 from .reproduce import reproduce
@@ -18,7 +20,7 @@ from .show import show
 from .validate import validate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (index, query, show, validate, reproduce, demo):
+for command in (index, query, show, validate, analyze, reproduce, origins, demo):
     app.command()(command)
 app.add_typer(runs)
 

@@ -45,7 +45,7 @@ def _print(view: "EntryView", original: bool, file: TextIO) -> None:
     for title, rows in view.sections.items():
         if rows.rows:
             _heading(console, title.replace("_", " ").capitalize())
-            _fields(console, rows) if title == "verdict" else write_table(rows, file)
+            _fields(console, rows) if title in ("verdict", "licence", "origin") else write_table(rows, file)
     texts = view.texts.dicts()[0]
     repaired = texts.pop("repaired_code")
     for name, code in texts.items():

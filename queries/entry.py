@@ -24,6 +24,17 @@ _SECTIONS = {
         FROM results JOIN runs USING (run_id) {_OF_THE_VERDICT}""",
     "trials": f"SELECT * EXCLUDE (run_id, code_hash) FROM trials {_OF_THE_VERDICT} ORDER BY phase, trial",
     "compiled": f"SELECT * EXCLUDE (run_id, code_hash) FROM compiled_kernels {_OF_THE_VERDICT} ORDER BY ALL",
+    "licence": """
+        SELECT spdx, category, license AS dataset_license
+        FROM entry_license_categories JOIN entries USING (entry_id) LEFT JOIN sources USING (source)
+        WHERE entry_id = $id AND (licenses != [] OR license IS NOT NULL) AND EXISTS (FROM license_ids)""",
+    "origin": "SELECT * EXCLUDE (entry_id) FROM origins WHERE entry_id = $id",
+    "duplicates": """
+        SELECT level, group_id, count(*) AS n_others,
+            list(other.entry_id ORDER BY NOT other.is_first, other.entry_id)[:5] AS such_as
+        FROM duplicates own JOIN duplicates other USING (level, group_id)
+        WHERE own.entry_id = $id AND other.entry_id != $id
+        GROUP BY level, group_id ORDER BY list_position(['exact', 'renamed', 'near'], level)""",
     "problems": "SELECT field, reason FROM problems WHERE entry_id = $id ORDER BY ALL",
     "inputs": "SELECT ordinal, factory, shape, dtype FROM module_inputs WHERE entry_id = $id ORDER BY ordinal",
     "ops_in_forward": """

@@ -8,6 +8,7 @@ from kernelindex.cli import pages
 
 DOCS = Path(__file__).parents[2] / "docs"
 CONTRACT = {
+    "duplicates": "entry_id level group_id",
     "entries": "entry_id source position uuid entry_point repo_name sha licenses stars n_kernels n_launches "
     "n_library_calls",
     "module_ops": "entry_id op spelling line in_forward",
@@ -15,6 +16,7 @@ CONTRACT = {
     "kernel_ops": "entry_id kernel_name op computed_here",
     "library_calls": "entry_id kind op",
     "ops": "op namespace category schemas tags",
+    "origins": "entry_id status path line",
     "problems": "source position entry_id reason",
 }
 

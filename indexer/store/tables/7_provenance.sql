@@ -41,13 +41,13 @@ CREATE VIEW origins AS SELECT
     status, -- `found`, `no_match`, `class_missing`, `commit_gone`, `repository_gone`, `fetch_failed`, `unreadable`, `bad_provenance`, `no_provenance` or `no_module`.
     detail, -- Why it was not found.
     path, -- The file, from the root of the repository.
-    line, -- The line of the `class` statement. In a notebook, the line of the file that holds it.
+    line, -- The line of the `class` statement.
     end_line, -- The class's last line.
     blob_hash, -- Git's hash of the file.
     likeness, -- From 0 to 1: how alike the two classes are, apart from KernelBook's rewriting.
     n_candidates, -- Classes of that name at the commit.
     equally_like, -- `PATH:LINE` of other classes that fit just as well.
-    permalink, -- A link to the lines at the commit. NULL if the row's `repo_link` names no web address.
+    permalink, -- A link to the lines at the commit.
     swhid, -- The Software Heritage id of the lines. It is computed; the archive is not asked.
     license_path, -- The licence file nearest above the class; for a class that was not found, at the root.
     license_spdx, -- The licences recognised in that folder's licence files. Empty if there is none, or none is recognised.

@@ -1,0 +1,66 @@
+"""Chooses the modules to look up, keeps answers beside the index, and merges them."""
+
+import json
+import uuid
+from collections.abc import Collection
+from pathlib import Path
+
+import duckdb
+
+from ...indexer.errors import KernelIndexError, first_line
+from ...indexer.store import IndexBusyError, reading, writing
+from ...indexer.store.work import clear, replacing
+from ..licenses import licenses
+from .records import Module, Origin
+
+_CHOSEN = "SELECT entry_id FROM entries WHERE (\n{}\n)"
+_WANTED = """
+SELECT repo_name, sha, code_hash, min(repo_link), any_value(entry_point), any_value(python_code)
+FROM entries JOIN texts USING (entry_id) LEFT JOIN origins USING (entry_id)
+WHERE entry_id IN ({}) AND ($again OR status IS NULL OR status IN ('fetch_failed', 'unreadable')
+    OR status IN ('commit_gone', 'repository_gone') AND list_contains($cloned::VARCHAR[], lower(repo_name)))
+GROUP BY ALL ORDER BY ALL"""
+_SAME = "o.code_hash = n.code_hash AND (o.repo_name, o.sha) IS NOT DISTINCT FROM (n.repo_name, n.sha)"
+_NOT_REACHED = "('fetch_failed', 'unreadable', 'repository_gone', 'commit_gone')"
+
+
+def chosen(where: str | None) -> str:
+    return _CHOSEN.format(where or "true")
+
+
+def wanted(db: Path, where: str | None, again: bool, cloned: Collection[str], wait: float) -> list[Module]:
+    with reading(db, wait) as con:
+        try:
+            rows = con.execute(_WANTED.format(chosen(where)), {"again": again, "cloned": list(cloned)}).fetchall()
+        except duckdb.Error as error:
+            subject = "--where is not a condition on entries" if where else f"could not read {db}"
+            raise KernelIndexError(f"{subject}: {first_line(error)}") from error
+    return [Module(*row) for row in rows]
+
+
+def save(folder: Path, origins: list[Origin]) -> None:
+    with replacing(folder / f"{uuid.uuid4().hex}.json") as partial:
+        partial.write_text(json.dumps(origins))
+
+
+def merge(db: Path, folder: Path, wait: float) -> None:
+    """A module that was found stays found when its repository can no longer be reached."""
+    import pyarrow as pa
+
+    origins = [Origin(*row)._asdict() for path in folder.glob("*.json") for row in json.loads(path.read_text())]
+    if not origins:
+        return
+    try:
+        with writing(db, wait) as con:
+            schema = con.sql("FROM origin_lookups LIMIT 0").to_arrow_table().schema
+            con.register("fresh", pa.Table.from_pylist(origins, schema))
+            con.register("ids", licenses(con)["license_ids"])
+            con.execute(
+                f"""DELETE FROM origin_lookups o USING fresh n
+                WHERE {_SAME} AND NOT (o.status = 'found' AND n.status IN {_NOT_REACHED});
+                INSERT INTO origin_lookups SELECT n.* FROM fresh n ANTI JOIN origin_lookups o ON {_SAME};
+                DELETE FROM license_ids; INSERT INTO license_ids BY NAME FROM ids"""
+            )
+    except IndexBusyError as error:
+        raise IndexBusyError(f"{error}; the origins are kept, and the next `origins` stores them") from error
+    clear(folder)

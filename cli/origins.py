@@ -1,0 +1,64 @@
+"""`kernelindex origins`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..indexer.errors import KernelIndexError
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
+from .output import chosen, emit, say
+from .progress import progress_bar
+
+
+def origins(
+    db: Db = DEFAULT_DB,
+    where: Annotated[str | None, typer.Option(metavar="SQL", help="A condition on the columns of entries.")] = None,
+    clone: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OWNER/NAME=PATH", help="Read this work tree or bare mirror, and do not fetch. Repeatable."
+        ),
+    ] = None,
+    cache: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="For fetched commits. Default: ~/.cache/kernelindex/git.")
+    ] = None,
+    base_url: Annotated[
+        str, typer.Option(metavar="URL", help="Fetch from URL/OWNER/NAME: https://, http:// or file://.")
+    ] = "https://github.com",
+    again: Annotated[bool, typer.Option("--again", help="Look up rows that already have an answer, too.")] = False,
+    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Repositories at a time.")] = 4,
+    timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long a server may stay silent.")] = 60,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Find each module in its repository at its commit: the file, lines, permalink, licence and copyright.
+
+    Example: kernelindex origins --where "stars >= 100" --clone octo/nets=../nets
+    """
+    import pyarrow as pa
+
+    from ..analysis.origins import job
+    from ..queries import Result
+
+    chosen(format, output)
+    sources = job.Sources(dict(map(_clone, clone or [])), base_url, cache and cache.expanduser(), timeout)
+    try:
+        with progress_bar() as progress:
+            report = job.find_origins(db, sources, where, again, workers, wait, progress)
+    except KeyboardInterrupt:
+        say("Interrupted. The origins so far are kept, and the same command resumes.")
+        raise typer.Exit(130) from None
+    empty = Result(pa.table({name: [] for name in job.Count._fields}))
+    emit(Result.of(report.counts) if report.counts else empty, format, output)
+    say(f"{sum(count.n_rows for count in report.counts):,} rows chosen; {report.looked_up:,} modules looked up now.")
+    if any(count.status != "found" for count in report.counts):
+        say("`kernelindex query missing_origins` says why a row was not found.")
+
+
+def _clone(given: str) -> tuple[str, Path]:
+    name, _, path = given.partition("=")
+    if not path:
+        raise KernelIndexError(f"--clone takes OWNER/NAME=PATH, not {given!r}")
+    return name, Path(path).expanduser()

@@ -1,0 +1,173 @@
+"""Reads commits from git's objects, with no checkout. Names, addresses and refs are checked before git sees them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from .errors import KernelIndexError, first_line
+from .store.work import claim
+
+if TYPE_CHECKING:
+    from git import Git
+
+DEFAULT_TIMEOUT = 60
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}/(?!\.\.?\Z)[\w.-]{1,100}", re.ASCII)
+_SHA = re.compile(r"[0-9a-fA-F]{40}")
+_REF = re.compile(r"(?!.*\.\.)\w[\w.+/-]{0,199}", re.ASCII)
+_URL = re.compile(r"(https?://[\w\[]|file:///)[^\s?#\x00-\x1f]*")
+_NO_COMMIT = re.compile(r"not our ref|couldn't find remote ref|no such remote ref")
+_NO_REPOSITORY = re.compile(  # GitHub asks for a login where a repository is deleted or private
+    r"repository .*not found|not appear to be a git repository|could not read (Username|Password)|error: 4(10|51)"
+)
+_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",  # when empty, it also turns off core.askPass and SSH_ASKPASS
+    "GIT_ALLOW_PROTOCOL": "none",  # so that a partial clone does not fetch what it lacks
+    "GIT_NO_REPLACE_OBJECTS": "1",
+}
+_FETCH_OPTIONS = ("--depth=1", "--quiet", "--no-tags", "--no-recurse-submodules")
+
+
+class GitError(KernelIndexError):
+    """`status` names the cause in a word."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class File(NamedTuple):
+    path: str
+    blob_hash: str
+
+
+def checked_name(name: str) -> str:
+    return _checked(_NAME, name, "a repository's OWNER/NAME")
+
+
+def checked_sha(sha: str) -> str:
+    return _checked(_SHA, sha, "a full commit hash").lower()
+
+
+def checked_ref(ref: str) -> str:
+    return _checked(_REF, ref, "a branch, tag or commit")
+
+
+def checked_url(url: str) -> str:
+    return _checked(_URL, url, "an https://, http:// or file:// address")
+
+
+def _checked(form: re.Pattern[str], value: str, what: str) -> str:
+    if not form.fullmatch(value):
+        raise GitError("bad_provenance", f"{value[:120]!r} is not {what}")
+    return value
+
+
+def require_git() -> "type[Git]":
+    try:
+        from git import Git
+    except ImportError as error:  # which GitPython also raises when it finds no git program
+        raise KernelIndexError(f"this needs git and GitPython: {first_line(error)}") from error
+    return Git
+
+
+class Repository:
+    """A work tree or a bare repository. Reading it changes nothing and reaches no network."""
+
+    def __init__(self, folder: Path) -> None:
+        self._git = require_git()()
+        folder = folder.absolute()
+        self._git.update_environment(GIT_DIR=str(folder / ".git" if (folder / ".git").exists() else folder))
+        self._git.update_environment(**_ENVIRONMENT)
+
+    def _run(self, *arguments: str, **environment: str) -> bytes:
+        status, out, errors = self._git.execute(  # type: ignore[call-overload]
+            [self._git.GIT_PYTHON_GIT_EXECUTABLE, *arguments],
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            env=environment,
+        )
+        if status:
+            raise GitError("unreadable", " ".join(errors.split())[:300] or f"git ended with status {status}")
+        return bytes(out)
+
+    def commit(self, ref: str) -> str | None:
+        """The commit that a ref or hash names, if it is here."""
+        revision = f"{checked_ref(ref)}^{{commit}}"
+        try:
+            return self._run("rev-parse", "--verify", "--quiet", revision).decode()
+        except GitError:
+            return None
+
+    def files(self, commit: str) -> list[File]:
+        """The regular files: no links and no submodules."""
+        listing = self._run("ls-tree", "-r", "-z", "--full-tree", checked_sha(commit))
+        rows = re.findall(r"(\d+) \w+ (\w+)\t([^\0]*)\0", listing.decode(errors="backslashreplace"))
+        return [File(path, blob_hash) for mode, blob_hash, path in rows if mode.startswith("100")]
+
+    def read(self, file: File) -> bytes:
+        try:
+            return self._git.get_object_data(checked_sha(file.blob_hash))[3]
+        except (ValueError, OSError) as error:
+            self.close()
+            raise GitError("unreadable", f"the clone lacks the content of {file.path}") from error
+
+    def close(self) -> None:
+        self._git.clear_cache()
+
+    def _fetch(self, url: str, ref: str, target: str, timeout: int) -> None:
+        settings = ("credential.helper=", "gc.auto=0", "maintenance.auto=false", f"core.hooksPath={os.devnull}")
+        try:
+            self._run(
+                *(word for setting in settings for word in ("-c", setting)),
+                *("fetch", *_FETCH_OPTIONS, "--", url, f"+{ref}:{target}"),
+                GIT_ALLOW_PROTOCOL="file" if url.startswith("file:") else f"https:{url.partition(':')[0]}",
+                GIT_HTTP_LOW_SPEED_LIMIT="1",
+                GIT_HTTP_LOW_SPEED_TIME=str(timeout),
+            )
+        except GitError as error:
+            gone = "repository_gone" if _NO_REPOSITORY.search(str(error)) else "fetch_failed"
+            raise GitError("commit_gone" if _NO_COMMIT.search(str(error)) else gone, str(error)) from error
+
+
+@contextmanager
+def local(folder: Path) -> Iterator[Repository]:
+    repository = Repository(folder)
+    try:
+        repository._run("rev-parse", "--git-dir")
+    except GitError as error:
+        raise GitError("unreadable", f"{folder} is not the root of a git repository") from error
+    try:
+        yield repository
+    finally:
+        repository.close()
+
+
+def cache_folder(cache: Path, name: str) -> Path:
+    """Where OWNER/NAME is kept. GitHub ignores the case of both."""
+    return cache / f"{checked_name(name).lower()}.git"
+
+
+def fetch(folder: Path, url: str, ref: str, timeout: int = DEFAULT_TIMEOUT) -> str:
+    """Bring one commit, without its history, into a bare repository of our own, and give its hash.
+
+    A commit that is named by its hash is fetched once. `timeout` is how long a server may stay silent.
+    """
+    url, ref = checked_url(url), checked_ref(ref)
+    target = f"refs/fetched/{hashlib.sha256(ref.encode()).hexdigest()}"  # git writes it last, so it marks a whole fetch
+    repository = Repository(folder)
+    with claim(folder):
+        if _SHA.fullmatch(ref) and (commit := repository.commit(target)):
+            return commit
+        for lock in list(folder.rglob("*.lock")):  # left by a git that was killed
+            lock.unlink()
+        repository._run("init", "--bare", "--quiet", "--template=")
+        repository._fetch(url, ref, target, timeout)
+        if not (commit := repository.commit(target)):
+            raise GitError("commit_gone", f"{ref} is not a commit")
+        return commit
