@@ -21,6 +21,7 @@ from typing import Any
 import torch
 
 from kernelindex import queries
+from kernelindex.indexer.errors import first_line
 from kernelindex.validator import judge
 from kernelindex.validator.backends.base import execute
 from kernelindex.validator.backends.gpu import Gpu
@@ -79,7 +80,8 @@ def truth(row: dict[str, Any]) -> str:
         triton, python = _gpu().load(port(row["triton_code"]).code), execute(port(row["python_code"]).code)
         with torch.no_grad():
             wrapper, kernels = map(all, zip(*(_trial(row, python, triton, seed) for seed in range(3)), strict=True))
-    except Exception:
+    except Exception as error:
+        print(row["uuid"], "has no truth:", first_line(error)[:100], flush=True)
         return "unknown"
     return "pass" if wrapper else "wrapper_fault" if kernels else "mismatch"
 

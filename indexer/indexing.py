@@ -1,27 +1,22 @@
 """Indexes sources: their facts are saved beside the index batch by batch, then merged in one short transaction."""
 
 import hashlib
-import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
 from .errors import KernelIndexError, first_line
-from .merge import Manifest, Totals, merge, unchanged
-from .pool import Batch, Pool, cores
+from .job import Job, Progress
+from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, unchanged
+from .pool import Pool, cores
 from .readers import Source, resolve
 from .readers.card import Declared
 from .readers.sources import NotACorpusError
-from .records import Entry, Rejected
 from .store import DEFAULT_WAIT, IndexBusyError, reading, writing
 from .store.connection import check_place
-from .store.work import claim, clear, replacing, work_folder
-
-Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
-_BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
-_STARTED, _READY = "started.json", "ready.json"
+from .store.work import claim, clear, work_folder
 
 
 @dataclass
@@ -88,11 +83,14 @@ class _Run:
 
     def merge_waiting(self, ours: set[Path]) -> None:
         """Merge what earlier runs finished but could not write."""
-        for ready in sorted(work_folder(self.db).glob(f"index-*/{_READY}")):
-            with claim(ready.parent, block=False) as held:
-                manifest = _load(ready) if held and ready.parent not in ours else None
-                if manifest and manifest.indexer == _indexer():
-                    self._merge(ready.parent, manifest)
+        for folder in sorted(set(work_folder(self.db).glob("index-*")) - ours):
+            with claim(folder, block=False) as held:
+                manifest = Job(folder).finished() if held else None
+                try:
+                    if manifest and manifest.indexer == _indexer():
+                        self._merge(folder, manifest)
+                except StaleWorkError:  # a later run has indexed that source since
+                    clear(folder)
 
     def add(self, source: Source, name: str | None, license: str | None) -> None:
         folder = self.folder(source)
@@ -113,8 +111,7 @@ class _Run:
                     clear(folder)
                     self.report.sources.append(totals)
                 else:
-                    self._extract(source, folder, manifest)
-                    self._merge(folder, manifest)
+                    self._refresh(source, Job(folder), manifest)
         except KernelIndexError as error:
             skip = source.found and isinstance(error, NotACorpusError)
             (self.report.skipped if skip else self.report.errors).append(str(error))
@@ -127,32 +124,20 @@ class _Run:
                 return unchanged(con, manifest)
         return None
 
-    def _extract(self, source: Source, folder: Path, manifest: Manifest) -> None:
-        earlier = _load(folder / _STARTED)
-        if earlier is None or (earlier.sha256, earlier.indexer) != (manifest.sha256, manifest.indexer):
-            clear(folder)
-        _save(folder / _STARTED, manifest)
-        done, total = 0, source.size()
+    def _known(self, manifest: Manifest) -> dict[str, str]:
+        if self.db.exists() and not self.force:
+            with suppress(IndexBusyError), reading(self.db, wait=0) as con:
+                return known_rows(con, manifest)
+        return {}
 
-        def missing() -> Iterator[tuple[Batch, Path]]:
-            nonlocal done
-            for batch in _batches(source.entries()):
-                path = folder / f"{batch[0].position:012}.parquet"
-                if path.exists():
-                    done += len(batch)
-                else:
-                    yield batch, path
-
-        self.progress(manifest.name, done, total)
+    def _refresh(self, source: Source, job: Job, manifest: Manifest) -> None:
+        job.extract(source, manifest, self._known(manifest), self.pool, self.progress)
         try:
-            for count in self.pool.run(missing()):
-                done += count
-                self.progress(manifest.name, done, total)
-        except KernelIndexError:
-            clear(folder)
-            raise
-        self.progress(manifest.name, done, done)
-        _save(folder / _READY, manifest)
+            self._merge(job.folder, manifest)
+        except StaleWorkError:
+            clear(job.folder)
+            job.extract(source, manifest, {}, self.pool, self.progress)
+            self._merge(job.folder, manifest)
 
     def _merge(self, folder: Path, manifest: Manifest) -> None:
         try:
@@ -170,29 +155,3 @@ class _Run:
         clear(folder)
         self.report.sources.append(totals)
         self.report.warnings += [message for (message,) in rejected]
-
-
-def _batches(entries: Iterable[Entry | Rejected]) -> Iterator[Batch]:
-    batch: list[Entry | Rejected] = []
-    size = 0
-    for entry in entries:
-        batch.append(entry)
-        if isinstance(entry, Entry):
-            size += sum(len(text or "") for text in (entry.python_code, entry.triton_code, entry.original_triton_code))
-        if len(batch) >= _BATCH_ROWS or size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _load(path: Path) -> Manifest | None:
-    try:
-        return Manifest(**json.loads(path.read_text()))
-    except (FileNotFoundError, ValueError, TypeError):  # absent, or written by another release
-        return None
-
-
-def _save(path: Path, manifest: Manifest) -> None:
-    with replacing(path) as partial:
-        partial.write_text(json.dumps(manifest._asdict()))

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import duckdb
 
 from .records import MODULE_TABLES, TRITON_TABLES
-from .store.schema import literal_path, load_catalog
+from .store.schema import literal_path, load_catalog, relations
 
+KEPT = "kept.parquet"  # in a job's folder: the rows that were left out because the index has their facts
 _FACTS = [*MODULE_TABLES, *TRITON_TABLES]
 _TEXTS = "python_code, triton_code, original_triton_code"
 
@@ -34,30 +35,21 @@ class Totals(NamedTuple):
     unchanged: bool = False
 
 
+class StaleWorkError(Exception):
+    """The job left out rows that the index then had, and no longer has."""
+
+
 def merge(con: duckdb.DuckDBPyConnection, folder: Path, manifest: Manifest, taken: Collection[str]) -> Totals:
     name = _name(con, manifest, taken)
-    for (old,) in con.execute(
-        "SELECT source FROM sources WHERE source = ? OR location = ?", [name, manifest.location]
-    ).fetchall():
-        remove(con, old)
-    files = [literal_path(path) for path in sorted(folder.glob("*.parquet"))]
-    parts = """(
-        SELECT $source AS source, $source || ':' || key AS entry_id, *
-        FROM read_parquet($files, hive_partitioning = false)
-    )"""
-    given = {"source": name, "files": files}
-    columns = ", ".join(f'"{column}"' for column, *_ in con.execute("DESCRIBE entries").fetchall())
-    con.execute(f"INSERT INTO entries SELECT {columns} FROM {parts} WHERE key IS NOT NULL", given)
-    con.execute(f"INSERT INTO texts SELECT entry_id, {_TEXTS} FROM {parts} WHERE key IS NOT NULL", given)
-    for table in _FACTS:
-        con.execute(f"INSERT INTO {table} BY NAME SELECT entry_id, unnest({table}, max_depth := 2) FROM {parts}", given)
-    con.execute(
-        f"INSERT INTO problems BY NAME SELECT source, position, entry_id, raw, "
-        f"unnest(problems, max_depth := 2) FROM {parts}",
-        given,
-    )
+    _keep(con, folder / KEPT, name, manifest)
+    _remove(con, name, manifest.location)
+    if files := [literal_path(path) for path in sorted(folder.glob("[0-9]*.parquet"))]:
+        _insert(con, name, files)
     [(read, broken)] = con.execute(
-        f"SELECT count(*), count(*) FILTER (len(problems) > 0) FROM {parts}", given
+        """SELECT count(DISTINCT position), count(DISTINCT position) FILTER (broken) FROM (
+            SELECT position, false AS broken FROM entries WHERE source = $1
+            UNION ALL SELECT position, true FROM problems WHERE source = $1)""",
+        [name],
     ).fetchall()
     totals = Totals(name, read, read - broken, broken)
     con.execute(
@@ -68,11 +60,68 @@ def merge(con: duckdb.DuckDBPyConnection, folder: Path, manifest: Manifest, take
     return totals
 
 
-def remove(con: duckdb.DuckDBPyConnection, source: str) -> None:
-    for table in ["texts", *_FACTS]:
-        con.execute(f"DELETE FROM {table} WHERE entry_id IN (SELECT entry_id FROM entries WHERE source = ?)", [source])
-    for table in ("entries", "problems", "sources"):
-        con.execute(f"DELETE FROM {table} WHERE source = ?", [source])
+def known_rows(con: duckdb.DuckDBPyConnection, manifest: Manifest) -> dict[str, str]:
+    """By key, the hash of each row whose facts the index holds from this source and this indexer."""
+    rows = con.execute(
+        """SELECT entry_id[length(source) + 2:], row_hash FROM sources JOIN entries USING (source)
+        WHERE location = $1 AND indexer = $2 AND (source = $3 OR NOT $4)
+            AND entry_id NOT IN (SELECT entry_id FROM problems WHERE kind = 'crash')""",
+        [manifest.location, manifest.indexer, manifest.name, manifest.name_is_chosen],
+    )
+    return dict(rows.fetchall())
+
+
+def _keep(con: duckdb.DuckDBPyConnection, listing: Path, name: str, manifest: Manifest) -> None:
+    """Fill the table `kept` with the entries that stay as they are, and move them to their new positions."""
+    con.execute(
+        """CREATE TEMP TABLE kept AS SELECT $name || ':' || key AS entry_id, row_hash, position
+        FROM read_parquet($file, hive_partitioning = false)""",
+        {"name": name, "file": literal_path(listing)},
+    )
+    held = "SELECT entry_id, row_hash FROM entries JOIN sources USING (source) WHERE indexer = ?"
+    if con.execute(f"FROM kept ANTI JOIN ({held}) USING (entry_id, row_hash) LIMIT 1", [manifest.indexer]).fetchall():
+        raise StaleWorkError
+    for table in ("entries", "problems"):
+        con.execute(
+            f"UPDATE {table} t SET position = kept.position FROM kept "
+            "WHERE t.entry_id = kept.entry_id AND t.position != kept.position"
+        )
+
+
+def _remove(con: duckdb.DuckDBPyConnection, name: str, location: str) -> None:
+    """Drop the source's other entries from every table that is about entries, the analyses' included."""
+    old = "(SELECT source FROM sources WHERE source = $1 OR location = $2)"
+    con.execute(
+        f"CREATE TEMP TABLE gone AS SELECT entry_id FROM entries ANTI JOIN kept USING (entry_id) WHERE source IN {old}",
+        [name, location],
+    )
+    tables = con.execute(
+        "SELECT table_name FROM duckdb_columns() SEMI JOIN (FROM duckdb_tables() WHERE NOT temporary) "
+        "USING (table_oid) WHERE column_name = 'entry_id'"
+    ).fetchall()
+    for table in {table for (table,) in tables}.intersection(relations()):  # a user's own tables are left alone
+        con.execute(f"DELETE FROM {table} WHERE entry_id IN (FROM gone)")
+    con.execute(f"DELETE FROM problems WHERE entry_id IS NULL AND source IN {old}", [name, location])
+    con.execute(f"DELETE FROM sources WHERE source IN {old}", [name, location])
+
+
+def _insert(con: duckdb.DuckDBPyConnection, name: str, files: list[str]) -> None:
+    parts = """(
+        SELECT $source AS source, $source || ':' || key AS entry_id, *
+        FROM read_parquet($files, hive_partitioning = false)
+    )"""
+    given = {"source": name, "files": files}
+    held = {column for column, *_ in con.execute(f"DESCRIBE FROM {parts}", given).fetchall()}
+    columns = ", ".join(f'"{column}"' for column, *_ in con.execute("DESCRIBE entries").fetchall() if column in held)
+    con.execute(f"INSERT INTO entries BY NAME SELECT {columns} FROM {parts} WHERE key IS NOT NULL", given)
+    con.execute(f"INSERT INTO texts BY NAME SELECT entry_id, {_TEXTS} FROM {parts} WHERE key IS NOT NULL", given)
+    for table in _FACTS:
+        con.execute(f"INSERT INTO {table} BY NAME SELECT entry_id, unnest({table}, max_depth := 2) FROM {parts}", given)
+    con.execute(
+        "INSERT INTO problems BY NAME SELECT source, position, entry_id, raw, "
+        f"unnest(problems, max_depth := 2) FROM {parts}",
+        given,
+    )
 
 
 def _name(con: duckdb.DuckDBPyConnection, manifest: Manifest, taken: Collection[str]) -> str:

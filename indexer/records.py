@@ -12,6 +12,7 @@ class Entry:
 
     position: int
     key: str = ""  # unique in its source; with the source's name it makes `entry_id`
+    row_hash: str = ""  # of everything but its position
     python_code: str | None = None
     triton_code: str | None = None
     original_triton_code: str | None = None
@@ -33,6 +34,10 @@ class Problem(NamedTuple):
     field: str | None
     kind: str
     reason: str
+
+    @classmethod
+    def unparsed(cls, field: str, error: str) -> "Problem":
+        return cls(field, "limit" if "past the limit" in error else "syntax", error)
 
 
 class Rejected(NamedTuple):

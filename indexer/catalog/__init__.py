@@ -1,6 +1,6 @@
 """The op catalog: one plain name for each op, however it is spelled.
 
-`api.json` and `ops.jsonl` are generated from torch's registry by `python -m kernelindex.validator.catalog`.
+Its data files are generated from the installed torch and Triton by `python -m kernelindex.validator.catalog`.
 """
 
 import json
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 API_FILE = Path(__file__).with_name("api.json")
 OPS_FILE = Path(__file__).with_name("ops.jsonl")
+LANGUAGE_FILE = Path(__file__).with_name("language.json")
 
 
 class Op(NamedTuple):
@@ -44,6 +45,12 @@ def api() -> Api:
 
 def ops() -> Iterator[Op]:
     return (Op(**json.loads(line)) for line in OPS_FILE.read_text().splitlines())
+
+
+@cache
+def language() -> list[str]:
+    """The functions of `triton.language`."""
+    return list(json.loads(LANGUAGE_FILE.read_text())["functions"])
 
 
 def without_inplace(name: str) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from ..syntax import Statement, descend
+from ..syntax.limits import CACHED_LINES
 from ..syntax.nodes import as_int, canonical, dotted, literal, walk
 
 _MODULES = {
@@ -62,7 +63,7 @@ def parameters(function: cst.FunctionDef) -> list[cst.Param]:
     return [*function.params.posonly_params, *function.params.params, *function.params.kwonly_params]
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=CACHED_LINES)
 def _read(node: cst.CSTNode) -> _Line:
     target = node.targets[0].target if type(node) is cst.Assign and len(node.targets) == 1 else None
     target = node.target if type(node) is cst.AnnAssign else target

@@ -73,7 +73,7 @@ def _read(clean: str | None, original: str | None) -> tuple[Program | None, dict
             problems += [fallback.problem] if fallback.problem else []
             program = fallback if program is None or fallback.problem is None else program
         elif source.error:
-            problems.append(Problem(ORIGINAL, "syntax", source.error))
+            problems.append(Problem.unparsed(ORIGINAL, source.error))
         elif program.from_inductor and is_cut_off(source):
             problems.append(Problem(ORIGINAL, "incomplete", "it is cut off before the end of call()"))
     return program, printed, tuple(problems)

@@ -12,6 +12,7 @@ import libcst as cst
 from ..catalog import registry_name
 from ..records import Buffer, LibraryCall, Shape, Step
 from ..syntax import Statement
+from ..syntax.limits import CACHED_LINES
 from ..syntax.nodes import as_int, as_shape, code, dotted, literal, walk
 
 _ALLOCATES = re.compile(r"empty_strided(_\w+)?|empty")
@@ -96,7 +97,7 @@ def _candidate(call: cst.Call) -> _Call | None:
     return _Call(name.removesuffix(".run") if launch else name, launch, text, arguments)
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=CACHED_LINES)
 def _read(node: cst.CSTNode) -> _Line:
     target = dotted(node.targets[0].target) if type(node) is cst.Assign else ""
     value = node.value if type(node) is cst.Assign or type(node) is cst.Expr else None

@@ -53,7 +53,7 @@ def read_program(source: Source, field: str) -> Program:
         missing = "it is cut off before the end of call()"
     elif not from_inductor and not kernels:
         missing = "it holds no kernel and no call(), so it is cut off or not Triton code"
-    problem = Problem(field, "syntax", error) if error else Problem(field, "incomplete", missing) if missing else None
+    problem = Problem.unparsed(field, error) if error else Problem(field, "incomplete", missing) if missing else None
     return Program(kernels, printed, host, find_wrapper(source), from_inductor, problem)
 
 

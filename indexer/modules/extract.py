@@ -33,7 +33,7 @@ FIELD = "python_code"
 
 def module_facts(text: str, entry_point: str | None = None) -> ModuleFacts:
     source = parse(text)
-    problem = Problem(FIELD, "syntax", source.error) if source.error else None
+    problem = Problem.unparsed(FIELD, source.error) if source.error else None
     if not source.body:
         return ModuleFacts(entry_point, problem or Problem(FIELD, "incomplete", "it holds no code"))
     module = _Module(source)

@@ -100,6 +100,16 @@ def _json(value: object) -> str:
     return _SURROGATE.sub(lambda match: "\\" + storable(match[0]), text)
 
 
+def row_hash(entry: Entry) -> str:
+    digest = hashlib.sha256()
+    for name in Entry.__slots__:
+        if name != "position":
+            value = getattr(entry, name)
+            data = (value if isinstance(value, str) else f"\0{value!r}").encode()
+            digest.update(b"%d:%b" % (len(data), data))
+    return digest.hexdigest()[:32]
+
+
 def code_hash(entry: Entry) -> str:
     """Identifies the code that a verdict is about."""
     parts = (entry.entry_point, entry.python_code, entry.triton_code or entry.original_triton_code)

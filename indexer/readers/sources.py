@@ -12,7 +12,7 @@ from ..errors import KernelIndexError
 from ..records import Entry, Rejected
 from .card import Declared, declared, read_card
 from .formats import READERS, Broken, count_rows, extension, read_file
-from .rows import CODE_COLUMNS, code_hash, column_name, storable, to_entry
+from .rows import CODE_COLUMNS, code_hash, column_name, row_hash, storable, to_entry
 
 KERNELBOOK = "hf://datasets/GPUMODE/KernelBook"
 _KERNELBOOK_FILE = "dataset_permissive.parquet"
@@ -51,7 +51,7 @@ class Source:
                 key = (entry.row_key or code_hash(entry)[:12]) if entry.uuid is None else str(entry.uuid)
                 key = key.replace("~", "~~")
                 seen[key] += 1
-                yield replace(entry, key=key if seen[key] == 1 else f"{key}~{seen[key]}")
+                yield replace(entry, key=key if seen[key] == 1 else f"{key}~{seen[key]}", row_hash=row_hash(entry))
             else:
                 reason, raw = row if isinstance(row, Broken) else ("the row is not an object", json.dumps(row))
                 yield Rejected(position, reason, storable(raw))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from .limits import exceeded
+from .limits import CACHED_LINES, exceeded
 
 _KEYWORD = re.compile(
     r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
@@ -55,7 +55,7 @@ def _parse(text: str, in_match: bool) -> Clause:
     return Clause(keyword, header, tuple(suite.body) if suite else ())
 
 
-_cached = lru_cache(maxsize=30_000)(_parse)
+_cached = lru_cache(maxsize=CACHED_LINES)(_parse)
 
 
 def _unframe(keyword: str, statement: cst.CSTNode) -> cst.CSTNode:

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 import libcst as cst
 
-from .limits import TOKEN
+from .limits import CACHED_LINES, TOKEN
 
 _LAYOUT = frozenset(
     {"lpar", "rpar", "lbracket", "rbracket", "lbrace", "rbrace", "comma", "semicolon", "dot", "equal", "colon"}
@@ -146,7 +146,7 @@ def _marks(node: cst.CSTNode) -> str:
     return node.value if type(node) is cst.FormattedStringText or type(node) is cst.Imaginary else ""
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=CACHED_LINES)
 def line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
     """For each name, operator and subscript of a statement that spans lines, how many lines down it stands."""
     tokens = [(match[0], match.start()) for match in TOKEN.finditer(text)]

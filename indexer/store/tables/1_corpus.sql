@@ -44,6 +44,7 @@ CREATE TABLE entries (
     python_chars BIGINT, -- The length of `python_code`.
     triton_chars BIGINT, -- The length of `triton_code`, or of `original_triton_code` where that stands alone.
     code_hash VARCHAR, -- Of the entry point, the PyTorch code and the Triton code.
+    row_hash VARCHAR, -- Of the whole row. Indexing the source again reads only the rows where it has changed.
     extra JSON, -- Every other column of the row: `extra ->> 'level'`.
 );
 

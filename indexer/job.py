@@ -1,0 +1,103 @@
+"""One source's facts, saved in a folder batch by batch so that a killed run resumes."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .errors import KernelIndexError
+from .merge import KEPT, Manifest
+from .pool import Batch, Pool
+from .readers import Source
+from .records import Entry, Rejected
+from .store.work import clear, replacing
+
+Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
+_BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
+_STARTED, _READY = "started.json", "ready.json"
+_KEPT = pa.schema({"key": pa.string(), "row_hash": pa.string(), "position": pa.int64()})
+
+
+@dataclass
+class Job:
+    folder: Path
+
+    def finished(self) -> Manifest | None:
+        try:
+            return Manifest(**self._load(_READY))
+        except TypeError:  # absent, or written by another release
+            return None
+
+    def extract(
+        self, source: Source, manifest: Manifest, known: dict[str, str], pool: Pool, progress: Progress
+    ) -> None:
+        """Save the facts of every row that is not `known` by its key and hash."""
+        known = self._begin(manifest, known)
+        kept: list[dict[str, object]] = []
+        done, total = 0, source.size()
+
+        def changed() -> Iterator[Entry | Rejected]:
+            for entry in source.entries():
+                if isinstance(entry, Entry) and known.get(entry.key) == entry.row_hash:
+                    kept.append({name: getattr(entry, name) for name in _KEPT.names})
+                else:
+                    yield entry
+
+        def missing() -> Iterator[tuple[Batch, Path]]:
+            nonlocal done
+            for batch in _batches(changed()):
+                path = self.folder / f"{batch[0].position:012}.parquet"
+                if path.exists():
+                    done += len(batch)
+                else:
+                    yield batch, path
+
+        progress(manifest.name, done, total)
+        try:
+            for count in pool.run(missing()):
+                done += count
+                progress(manifest.name, done + len(kept), total)
+        except KernelIndexError:
+            clear(self.folder)
+            raise
+        progress(manifest.name, done + len(kept), done + len(kept))
+        with replacing(self.folder / KEPT) as partial:
+            pq.write_table(pa.Table.from_pylist(kept, _KEPT), partial)
+        self._save(_READY, manifest._asdict())
+
+    def _begin(self, manifest: Manifest, known: dict[str, str]) -> dict[str, str]:
+        """The rows to leave out. A resumed job leaves out the same ones as before, so that its batches are the same."""
+        stamp, earlier = [manifest.sha256, manifest.indexer], self._load(_STARTED)
+        if earlier.get("stamp") == stamp:
+            return dict(earlier["known"])
+        clear(self.folder)
+        self._save(_STARTED, {"stamp": stamp, "known": known})
+        return known
+
+    def _load(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.folder / name).read_text()))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def _save(self, name: str, value: object) -> None:
+        with replacing(self.folder / name) as partial:
+            partial.write_text(json.dumps(value))
+
+
+def _batches(entries: Iterable[Entry | Rejected]) -> Iterator[Batch]:
+    batch: list[Entry | Rejected] = []
+    size = 0
+    for entry in entries:
+        batch.append(entry)
+        if isinstance(entry, Entry):
+            size += sum(len(text or "") for text in (entry.python_code, entry.triton_code, entry.original_triton_code))
+        if len(batch) >= _BATCH_ROWS or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
