@@ -14,10 +14,12 @@ from .backends import backend_class
 from .backends.base import forget_modules
 from .records import Environment, OnStage, Settings, Task, Verdict
 
+_NO_CUDA_YET = {"PYTORCH_NVML_BASED_CUDA_CHECK": "1"}  # else asking for a GPU spoils CUDA for forked children
+
 
 def gpu_count() -> int:
     """Asks NVML, so CUDA is not started and the process can still fork."""
-    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    os.environ.update(_NO_CUDA_YET)
     import torch
 
     return int(torch.cuda.device_count())
@@ -25,6 +27,7 @@ def gpu_count() -> int:
 
 def preload(backend: str) -> None:
     """Pay for the imports once, before workers are forked."""
+    os.environ.update(_NO_CUDA_YET)
     warnings.simplefilter("ignore")
     backend_class(backend).preload()
     if backend == "gpu":

@@ -92,9 +92,9 @@ class Search:
             found = probe(groups, binding, trial.values, eager, compiled)
             settled = _certain(found) or (_one_of_equals(found, binding) if fruitless else {})
             fruitless = 0 if settled else fruitless + 1
-            for source, slot in settled.items():
+            for source, place in settled.items():
                 before = binding.index(source)
-                binding[before], binding[slot] = binding[slot], source
+                binding[before], binding[place] = binding[place], source
             open_slots = [[slot for slot in slots if slot not in settled.values()] for slots in open_slots]
             yield list(binding)
 

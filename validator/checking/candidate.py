@@ -1,7 +1,7 @@
 """The Triton side: loads it, poisons its buffers, and holds it against a reference."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import torch
@@ -48,11 +48,13 @@ class Candidate:
         self.module = backend.load(code)
         self._seed = seed
         for name, allocate in list(vars(self.module).items()):
-            if name.startswith("empty_strided_"):
+            if name.startswith("empty_strided_") and backend.computes:
                 setattr(self.module, name, self._poisoned(allocate))
         if not hasattr(self.module, f"{entry_point}New"):
             raise StopJudging("unsupported", "no_wrapper", f"the Triton code defines no class {entry_point}New")
-        self.side = Side(build(self.module, f"{entry_point}New", reference.module, seed), reference.example)
+        self.side = Side(
+            build(self.module, f"{entry_point}New", reference.module, seed), reference.example, remembers=True
+        )
 
     def _poisoned(self, allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
         return lambda *args, **kwargs: _poison(allocate(*args, **kwargs), self._seed)
@@ -60,7 +62,7 @@ class Candidate:
     @contextmanager
     def _running(self, seed: int) -> Iterator[None]:
         self._seed = seed
-        with torch.no_grad(), self.backend.running(), _Poisoning(seed):
+        with torch.no_grad(), self.backend.running(), _Poisoning(seed) if self.backend.computes else nullcontext():
             yield
 
     def run(self, values: Values, seed: int) -> Outcome:

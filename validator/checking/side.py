@@ -13,6 +13,7 @@ from torch.utils import _pytree as pytree
 
 from .outcome import Outcome, Values, outcome_of
 
+_FLAGS = (bool, int)
 _INDEXED = (torch.nn.Sequential, torch.nn.ModuleList, torch.nn.ParameterList)
 
 
@@ -81,8 +82,9 @@ def copy_to(tensor: torch.Tensor, device: str) -> torch.Tensor:
 
 
 class Side:
-    def __init__(self, model: torch.nn.Module, inputs: list[Any]) -> None:
-        self.model = model
+    def __init__(self, model: torch.nn.Module, inputs: list[Any], remembers: bool = False) -> None:
+        """A side that `remembers` keeps what it stores on itself, flags aside, so a cached result shows as stale."""
+        self.model, self._remembers = model, remembers
         self.n_inputs = len(inputs)
         self.inputs, self._leaves, self._nesting = split_inputs(inputs)
         self.parameters = {expression(model, name): tensor for name, tensor in model.named_parameters()}
@@ -93,14 +95,16 @@ class Side:
 
     def changed_itself(self) -> bool:
         """Whether the last call changed a flag or counter of the module, as one that initialises itself does."""
-        plain = (bool, int)
-        return any(type(v) in plain and table.get(k) is not v for table, saved in self._saved for k, v in saved.items())
+        return any(
+            type(v) in _FLAGS and table.get(k) is not v for table, saved in self._saved for k, v in saved.items()
+        )
 
     def load(self, values: Values, device: str) -> tuple[list[Any], Values]:
         """Undo what earlier calls did to the module, and give it its own copy of the values."""
         for table, saved in self._saved:
-            table.clear()
-            table.update(saved)
+            if not self._remembers:
+                table.clear()
+            table.update({k: v for k, v in saved.items() if k not in table or type(v) in _FLAGS})
         for name, tensor in (self.parameters | self.buffers).items():
             if name in values and torch.nn.parameter.is_lazy(tensor):
                 tensor.materialize(values[name].shape)

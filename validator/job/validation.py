@@ -1,7 +1,6 @@
 """One job from start to end: choose the rows, skip what is judged, judge the rest, and save each verdict."""
 
 import os
-import re
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -14,6 +13,7 @@ from ...indexer.errors import KernelIndexError
 from ...indexer.pool import cores
 from ...indexer.store import DEFAULT_WAIT, IndexBusyError, reading
 from ..backends import NAMES
+from ..backends.architectures import check_arch
 from ..records import Environment, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
 from .pool import Judged, Pool
@@ -76,8 +76,7 @@ def _check(settings: Settings) -> None:
         raise KernelIndexError("--trials must be at least 2: one with the row's own inputs, and one with signed ones")
     if not 0 < settings.timeout <= 1e6:
         raise KernelIndexError("--timeout must be above 0 and at most 1,000,000 seconds")
-    if not re.fullmatch(r"sm_\d{2,3}[a-z]?", settings.arch):
-        raise KernelIndexError(f"--arch {settings.arch} is not a name such as sm_80 or sm_90")
+    check_arch(settings.arch)
 
 
 def _share(workers: int) -> float:
