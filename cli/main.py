@@ -9,7 +9,9 @@ import typer
 
 from ..indexer.errors import KernelIndexError, first_line
 from .analyze import analyze
+from .coverage import coverage
 from .demo import demo
+from .export import export
 from .index import index
 from .origins import origins
 from .output import say
@@ -20,7 +22,7 @@ from .show import show
 from .validate import validate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (index, query, show, validate, analyze, reproduce, origins, demo):
+for command in (index, query, show, validate, analyze, reproduce, origins, export, coverage, demo):
     app.command()(command)
 app.add_typer(runs)
 

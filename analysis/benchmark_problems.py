@@ -1,0 +1,111 @@
+"""Reads a benchmark: a data file with a column of code, a Python file, or a folder of either."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from ..indexer import catalog
+from ..indexer.errors import KernelIndexError
+from ..indexer.modules import module_facts
+from ..indexer.readers.formats import READERS, Broken, extension, read_file
+from ..indexer.readers.rows import column_name, storable
+
+_CODE_COLUMNS = ("python_code", "code", "ref_code", "reference_code")
+_LEVEL_FOLDER = re.compile(r"level_?\d+")
+
+
+class Problem(NamedTuple):
+    benchmark: str
+    problem: str
+    entry_point: str | None
+    ops: list[str]
+    python_code: str | None
+    unreadable: str | None
+
+
+class _Text(NamedTuple):
+    name: str
+    code: str | None
+    entry_point: str | None = None
+    unreadable: str | None = None
+
+
+def read_benchmark(given: str | Path) -> list[Problem]:
+    """`NAME=PATH` names it. Otherwise it is called after its file, less the extension, or its folder."""
+    name, path = _named(str(given))
+    texts = list(_from_folder(path) if path.is_dir() else _from_file(path, path.stem))
+    if not any(text.code for text in texts):
+        expected = f"Python files with a `forward`, or rows with one of the columns {', '.join(_CODE_COLUMNS)}"
+        raise KernelIndexError(f"{path}: it holds no problem; a benchmark is {expected}")
+    seen: Counter[str] = Counter()
+    problems = []
+    for text in texts:
+        seen[text.name] += 1
+        problems.append(_problem(name, text.name + (f"~{seen[text.name]}" if seen[text.name] > 1 else ""), text))
+    return problems
+
+
+def _named(given: str) -> tuple[str, Path]:
+    name, _, rest = ("", "", "") if Path(given).exists() else given.partition("=")
+    path = Path(rest or given).expanduser()
+    if not path.exists():
+        raise KernelIndexError(f"{path}: no such file or folder")
+    default = path.resolve().name if path.is_dir() else path.name.rpartition(extension(path) or ".")[0]
+    return storable((rest and name) or default or path.name), path
+
+
+def _from_folder(folder: Path) -> Iterator[_Text]:
+    """A checkout also holds tools and prompts. Where there are `level1`, `level2`... folders, only they count."""
+    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    files = [path for path in files if not any(part.startswith(".") for part in path.parts)]
+    scripts = [path for path in files if path.suffix == ".py" and path.name != "__init__.py"]
+    if levelled := [path for path in scripts if _LEVEL_FOLDER.fullmatch(path.parent.name)]:
+        for path in levelled:
+            yield from _from_file(folder / path, f"{path.parent.name}/{path.stem}")
+    elif modules := [path for path in scripts if b"forward" in (folder / path).read_bytes()]:
+        for path in modules:
+            yield from _from_file(folder / path, path.with_suffix("").as_posix())
+    else:
+        for path in files:
+            texts = list(_from_file(folder / path, "")) if extension(path) in READERS else []
+            yield from texts if any(text.code for text in texts) else ()
+
+
+def _from_file(path: Path, name: str) -> Iterator[_Text]:
+    if path.suffix == ".py":
+        try:
+            yield _Text(name, path.read_text(encoding="utf-8-sig"))
+        except UnicodeError:
+            yield _Text(name, None, unreadable="it is not UTF-8 text")
+    elif extension(path) in READERS:
+        yield from (_from_row(row, f"row {number}") for number, row in enumerate(read_file(path, str(path)), 1))
+    else:
+        raise KernelIndexError(f"{path}: not a kind of file that holds a benchmark (.py, {', '.join(READERS)})")
+
+
+def _from_row(row: object, place: str) -> _Text:
+    if not isinstance(row, dict):
+        return _Text(place, None, unreadable=row.reason if isinstance(row, Broken) else "the row is not an object")
+    cells = {column_name(key): storable(str(value)) for key, value in row.items() if value not in (None, "")}
+    number, name = cells.get("problem_id") or cells.get("uuid"), cells.get("name") or cells.get("entry_point", "")
+    if number and not name.startswith(f"{number}_"):  # as KernelBench names its files
+        name = f"{number}_{name}".removesuffix("_")
+    level = f"level{cells['level'].removeprefix('level')}/" if "level" in cells else ""
+    code = next((cells[column] for column in _CODE_COLUMNS if column in cells), None)
+    return _Text(level + (name.removesuffix(".py") or place), code, cells.get("entry_point"))
+
+
+def _problem(benchmark: str, name: str, text: _Text) -> Problem:
+    if not text.code:
+        return Problem(benchmark, storable(name), None, [], None, text.unreadable or "it holds no code")
+    facts = module_facts(text.code, text.entry_point)
+    ops = sorted({use.op for use in facts.ops if use.in_forward} - _views())
+    return Problem(benchmark, storable(name), facts.entry_point, ops, text.code, facts.problem and facts.problem.reason)
+
+
+@cache
+def _views() -> frozenset[str]:
+    return frozenset(op.op for op in catalog.ops() if op.category == "view")

@@ -1,0 +1,70 @@
+"""Finds each benchmark problem's copies and close relatives among the index's modules."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from .benchmark_problems import Problem
+from .duplicates.fingerprint import Fingerprint, core_hash, fingerprint
+from .duplicates.groups import Corpus, Family, Module
+from .duplicates.near import MIN_CODE, MIN_OPS, code_similarity, op_similarity
+
+KINDS = ("copy", "near", "same_ops")  # strongest first
+_TEXT = pa.string()
+_HITS = pa.schema(
+    {"entry_id": _TEXT, "benchmark": _TEXT, "problem": _TEXT, "kind": _TEXT, "similarity": pa.float64()}
+    | {"evidence": _TEXT}
+)
+_PROBLEMS = pa.schema({name: pa.list_(_TEXT) if name == "ops" else _TEXT for name in Problem._fields})
+
+
+class Hit(NamedTuple):
+    entry_id: str
+    benchmark: str
+    problem: str
+    kind: str
+    similarity: float
+    evidence: str
+
+
+def contamination(corpus: Corpus, problems: Sequence[Problem]) -> dict[str, pa.Table]:
+    by_ops: dict[frozenset[str], list[Family]] = {}
+    for family in corpus.families.values():
+        by_ops.setdefault(family.shape.ops, []).append(family)
+    hits = [hit._asdict() for problem in problems for hit in _hits(corpus, by_ops, problem)]
+    return {
+        "contamination": pa.Table.from_pylist(hits, _HITS),
+        "benchmark_problems": pa.Table.from_pylist([problem._asdict() for problem in problems], _PROBLEMS),
+    }
+
+
+def _hits(corpus: Corpus, by_ops: dict[frozenset[str], list[Family]], problem: Problem) -> Iterator[Hit]:
+    if not problem.python_code:
+        return
+    ours, ops = fingerprint(problem.python_code, problem.entry_point), frozenset(problem.ops)
+    core = core_hash(problem.python_code, problem.entry_point)
+    for family in (family for theirs in by_ops if op_similarity(ops, theirs) >= MIN_OPS for family in by_ops[theirs]):
+        similarity = code_similarity(ours.features, family.shape.features)
+        for module in family.members:
+            if evidence := _copied(ours, core, module, corpus.fingerprints[module.entry_id], similarity):
+                yield Hit(module.entry_id, *problem[:2], "copy", 1.0, f"{evidence}; {_ops(ops, family.shape.ops)}")
+            elif similarity >= MIN_CODE or (ops and ops == family.shape.ops):
+                kind = "near" if similarity >= MIN_CODE else "same_ops"
+                evidence = f"{similarity:.0%} of the data flow is shared; {_ops(ops, family.shape.ops)}"
+                yield Hit(module.entry_id, *problem[:2], kind, round(similarity, 3), evidence)
+
+
+def _copied(ours: Fingerprint, core: str | None, module: Module, theirs: Fingerprint, similarity: float) -> str | None:
+    if ours.exact == theirs.exact:
+        return "the same code but for comments, formatting and imports"
+    if ours.renamed == theirs.renamed:
+        return "the same code but for names"
+    if core and similarity >= MIN_CODE and core == core_hash(module.code, module.entry_point):
+        return "the same module but for names, annotations and inputs"
+    return None
+
+
+def _ops(problem: frozenset[str], entry: frozenset[str]) -> str:
+    parts = {"both use": problem & entry, "only the problem": problem - entry, "only the entry": entry - problem}
+    return "; ".join(f"{label} {', '.join(sorted(ops))}" for label, ops in parts.items() if ops) or "neither has an op"

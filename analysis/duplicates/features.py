@@ -1,0 +1,159 @@
+"""What a module does, as a bag of small pieces of its data flow.
+
+A variable stands for whatever made its value, so names and the way that an expression is split over lines do not
+count. Neither does boilerplate: headers, annotations, `super().__init__()`, assertions and `self.size = size`.
+"""
+
+import ast
+from collections.abc import Iterable
+from typing import Any
+
+from ...indexer.catalog import api, op_name, without_inplace
+from .outline import Function, Outline, parameters, qualify, targets
+
+_PLAIN = "_"  # a value that we know nothing about
+_SILENT = (ast.Assert, ast.Raise, ast.JoinedStr, ast.expr_context)
+_DESCRIPTIONS = frozenset({"__repr__", "__str__", "extra_repr"})
+
+
+def features(module: Outline, statements: Iterable[ast.stmt]) -> list[str]:
+    flow = _Flow(module)
+    for statement in statements:
+        flow.label(statement)
+    return flow.found
+
+
+class _Flow:
+    def __init__(self, module: Outline) -> None:
+        self.module = module
+        self.found: list[str] = []
+        self.variables: dict[str, str] = {}
+        self.members: dict[str, str] = {}
+
+    def label(self, node: Any) -> str:
+        """Note the node's features, and give a word for its value."""
+        if handler := _HANDLERS.get(type(node)):
+            return str(handler(self, node))
+        if node is None or isinstance(node, _SILENT):
+            return _PLAIN
+        inner = [self.label(child) for child in ast.iter_child_nodes(node)]
+        if isinstance(node, ast.If | ast.For | ast.While | ast.IfExp):
+            self.found.append(f"{type(node).__name__} {inner[0]}")
+        if isinstance(node, ast.Compare | ast.Subscript | ast.UnaryOp | ast.BoolOp):
+            self.found.append(" ".join([type(node).__name__, *inner]))
+        return f"({','.join(inner)[:60]})" if isinstance(node, ast.Tuple | ast.List) else type(node).__name__
+
+    def _step(self, name: str, inputs: list[str]) -> str:
+        self.found += [name, f"{name}({','.join(inputs)})"]
+        self.found += [f"{name}<{value}" for value in inputs if value not in (_PLAIN, "#")]
+        return name
+
+    def _library(self, node: ast.expr) -> str | None:
+        if type(node) is ast.Attribute:
+            return (base := self._library(node.value)) and qualify(base, node.attr)
+        if type(node) is ast.Name and node.id not in self.variables and node.id not in self.module.definitions:
+            return self.module.imports.get(node.id, node.id)
+        return None
+
+    def _name(self, node: ast.Name) -> str:
+        if type(node.ctx) is ast.Store:
+            self.variables[node.id] = _PLAIN
+        return self.variables.get(node.id, _PLAIN)
+
+    def _constant(self, node: ast.Constant) -> str:
+        if type(node.value) is int or type(node.value) is float:
+            self.found.append(f"#{hex(node.value) if type(node.value) is int else node.value}")
+            return "#"
+        return ascii(node.value)[:40]
+
+    def _attribute(self, node: ast.Attribute) -> str:
+        if library := self._library(node):
+            return library
+        if self.label(node.value) == "self" and node.attr in self.module.members:
+            return self.members.get(node.attr, _PLAIN)
+        return _PLAIN if node.attr in self.module.members else node.attr
+
+    def _call(self, node: ast.Call) -> str:
+        callee, inputs = node.func, []
+        if library := self._library(callee):
+            name = op_name(library) or library
+        elif type(callee) is ast.Attribute:
+            owner = self.label(callee.value)
+            if owner == "self" and callee.attr in self.module.members:
+                name = _applied(self.members.get(callee.attr, _PLAIN))
+            else:
+                own = callee.attr in self.module.members and callee.attr not in api().methods
+                name = api().methods.get(callee.attr, callee.attr if callee.attr == "__init__" or not own else "own")
+                inputs = [owner]
+        else:
+            name = _applied(self.label(callee))
+        inputs += [self.label(value) for value in (*node.args, *(keyword.value for keyword in node.keywords))]
+        return _PLAIN if name in ("super", "__init__", "print") else self._step(without_inplace(name), inputs)
+
+    def _operator(self, node: ast.BinOp) -> str:
+        return self._step(_operation(node.op), [self.label(node.left), self.label(node.right)])
+
+    def _update(self, node: ast.AugAssign) -> None:
+        before = self.variables.get(node.target.id, _PLAIN) if type(node.target) is ast.Name else _PLAIN
+        self._bind(node.target, self._step(_operation(node.op), [before, self.label(node.value)]))
+
+    def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        value = self.label(node.value)
+        for target in targets(node):
+            self._bind(target, value)
+
+    def _bind(self, target: ast.expr, value: str) -> None:
+        if type(target) is ast.Name:
+            self.variables[target.id] = value
+        elif type(target) is ast.Attribute:
+            self.members[target.attr] = value
+        else:
+            self.label(target)
+
+    def _class(self, node: ast.ClassDef) -> None:
+        self.found += [f"base {base}" for base in map(self._library, node.bases) if base and "Module" not in base]
+        for statement in sorted(node.body, key=lambda item: getattr(item, "name", "") != "__init__"):
+            if not isinstance(statement, Function):
+                self.label(statement)
+            elif statement.name not in _DESCRIPTIONS:
+                self._function(statement, is_method=not statement.decorator_list)
+
+    def _function(self, node: Function, is_method: bool = False) -> None:
+        outer, names = self.variables, parameters(node.args)
+        self.variables = outer | dict.fromkeys(names, _PLAIN) | dict.fromkeys(names[:is_method], "self")
+        for statement in node.body:
+            self.label(statement)
+        self.variables = outer
+
+    def _anonymous(self, node: ast.Lambda | ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> str:
+        """Their variables are bound after the place where they are used."""
+        if isinstance(node, ast.Lambda):
+            self.variables |= dict.fromkeys(parameters(node.args), _PLAIN)
+        for child in reversed(list(ast.iter_child_nodes(node))):
+            self.label(child)
+        return type(node).__name__
+
+
+def _operation(operator: ast.operator) -> str:
+    name = type(operator).__name__.lower()
+    return {"mult": "mul", "matmult": "matmul"}.get(name, name)
+
+
+def _applied(callee: str) -> str:
+    """Calling an `nn.ReLU` is `relu`."""
+    ops = api().layers.get(callee.removeprefix("torch.nn."))
+    return ops[0] if ops else "own" if callee in (_PLAIN, "own") else f"{callee}()"
+
+
+_HANDLERS: dict[type, Any] = {
+    ast.Name: _Flow._name,
+    ast.Constant: _Flow._constant,
+    ast.Attribute: _Flow._attribute,
+    ast.Call: _Flow._call,
+    ast.BinOp: _Flow._operator,
+    ast.AugAssign: _Flow._update,
+    ast.ClassDef: _Flow._class,
+    **dict.fromkeys((ast.Assign, ast.AnnAssign), _Flow._assign),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), _Flow._function),
+    **dict.fromkeys((ast.Lambda, ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), _Flow._anonymous),
+}

@@ -1,0 +1,43 @@
+"""`kernelindex analyze`"""
+
+from typing import Annotated
+
+import typer
+
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
+from .output import chosen, emit, say
+from .progress import progress_bar
+
+_AGAINST = "A benchmark's file or folder, to find its problems among the modules. Repeat it for several."
+
+
+def analyze(
+    db: Db = DEFAULT_DB,
+    against: Annotated[list[str] | None, typer.Option(metavar="[NAME=]PATH", help=_AGAINST)] = None,
+    forget: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Drop an earlier run's benchmark.")] = None,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Group duplicates, tag patterns, normalise licences, and look for a benchmark's problems. No row is deleted.
+
+    Prints the number of distinct modules and kernels, or with --against each problem's copies and close relatives.
+
+    Example: kernelindex analyze --against kernelbench.jsonl
+    """
+    from .. import queries
+    from ..analysis import analyze as analysis
+    from ..indexer.store import reading
+
+    chosen(format, output)
+    with progress_bar() as progress:
+        report = analysis.analyze(db, against or (), wait, forget=forget or (), progress=progress)
+    with reading(db, wait) as con:
+        result = queries.execute(con, "contaminated_rows" if against else "distinct_modules")
+        benchmarks = queries.execute(con, "contamination_summary").dicts()
+    emit(result, format, output)
+    for problem in report.unreadable:
+        say(f"Could not read {problem.problem} of {problem.benchmark} whole: {problem.unreadable}")
+    for row in benchmarks:
+        say("{benchmark}, {kind}: {n_rows:,} rows match {n_problems:,} of {of_problems:,} problems".format_map(row))
+    say(f"{report.entries:,} rows analysed, {report.modules:,} of them with PyTorch code, in {db}")

@@ -1,0 +1,8 @@
+-- Copies and close relatives of benchmark problems
+-- Each problem's matches, with the evidence. Needs `analyze --against`.
+-- param weakest = near: the weakest kind to list: `copy`, `near` or `same_ops`
+SELECT benchmark, problem, kind, entry_id, entry_point, similarity, evidence
+FROM contamination JOIN entries USING (entry_id)
+WHERE list_position(['copy', 'near', 'same_ops'], kind)
+    <= coalesce(list_position(['copy', 'near', 'same_ops'], $weakest), error('weakest is copy, near or same_ops'))
+ORDER BY benchmark, problem, kind, similarity DESC, source, position;
