@@ -38,7 +38,7 @@ def patterns(con: duckdb.DuckDBPyConnection) -> dict[str, pa.Table]:
     """The pass of `analyze` that fills the table `patterns`."""
     con.register("function_flows", flows(con))
     try:
-        tags = con.execute(f"""
+        tags = con.sql(f"""
             WITH module_tags AS MATERIALIZED (
                 SELECT DISTINCT entry_id, pattern
                 FROM (SELECT entry_id, {_tags("module")} AS pattern FROM ({_facts("functions")}))

@@ -11,6 +11,17 @@ FORMAT_VERSION = 1
 _TABLES = Path(__file__).with_name("tables")
 _RELATION = re.compile(r"^-- (.*)\n(CREATE (TABLE|VIEW) (\w+)(?s:.*?));$", re.MULTILINE)
 _COLUMN = re.compile(r"^    (?:.* AS )?(\w+)(?: [^,]*)?, -- (.*)$", re.MULTILINE)
+_ADD_SCHEMAS = """
+CREATE OR REPLACE TEMP TABLE added AS
+SELECT op, min(namespace) AS namespace, list(schema ORDER BY schema) AS schemas,
+    list(overload ORDER BY schema) AS overloads
+FROM added_schemas ANTI JOIN (SELECT unnest(schemas) AS schema FROM ops) USING (schema) GROUP BY op;
+UPDATE ops SET schemas = ops.schemas || added.schemas, overloads = ops.overloads || added.overloads
+FROM added WHERE ops.op = added.op;
+INSERT INTO ops BY NAME
+SELECT added.*, 'other' AS category, ['added'] AS tags, [] AS lowers_to FROM added ANTI JOIN ops USING (op);
+DROP TABLE added
+"""
 
 
 def quote(text: str) -> str:
@@ -41,6 +52,7 @@ def load_catalog(con: duckdb.DuckDBPyConnection) -> None:
     con.execute("DELETE FROM ops; DELETE FROM meta WHERE key = 'torch_version'")
     con.execute("INSERT INTO meta VALUES ('torch_version', ?)", [catalog.api().torch])
     con.execute("INSERT INTO ops BY NAME FROM read_json(?)", [literal_path(catalog.OPS_FILE)])
+    con.execute(_ADD_SCHEMAS)
 
 
 def literal_path(path: Path) -> str:

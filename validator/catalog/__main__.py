@@ -1,4 +1,4 @@
-"""Writes the catalog's two files, into the package or into the folder given as the argument."""
+"""Writes the catalog's files, into the package or into the folder given as the argument."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from ...indexer.catalog import API_FILE, OPS_FILE, Api, Op
-from . import registry
+from . import language, registry
 from .categories import category
 
 # The registry's overloads disagree about these, or do not know them.
@@ -53,6 +53,7 @@ def write(folder: Path) -> None:
     api, ops = generate()
     (folder / API_FILE.name).write_text(json.dumps(asdict(api), indent=0, sort_keys=True) + "\n")
     (folder / OPS_FILE.name).write_text("".join(json.dumps(op._asdict()) + "\n" for op in ops))
+    language.write(folder)
 
 
 if __name__ == "__main__":

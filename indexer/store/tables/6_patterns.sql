@@ -5,7 +5,7 @@ CREATE TABLE patterns (
     pattern VARCHAR, -- Such as `attention`, `residual` or `layout_copy`.
 );
 
--- One row per schema that `coverage` has added to the catalog. Its op is in `ops` too, with the tag `added`.
+-- One row per schema that `coverage` has added to the catalog. It is in `ops` too, where a new op has the tag `added`.
 CREATE TABLE added_schemas (
     op VARCHAR, -- The op's name in `ops`.
     namespace VARCHAR, -- Its namespace.

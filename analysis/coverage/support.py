@@ -1,0 +1,73 @@
+"""The back-end author's question: what can I run with these ops, and which should I add next?"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import duckdb
+
+from .lists import Item
+from .names import Names
+
+# An op outside core ATen is also supported when everything that it may be lowered to is.
+_MISSING = """
+WITH supported AS (
+    SELECT op FROM ops
+    WHERE op IN $ops::VARCHAR[] OR ('core' NOT IN tags AND len(lowers_to) > 0 AND lowers_to <@ $ops::VARCHAR[])
+), missing AS (
+    SELECT entry_id, list_sort(list(op)) AS ops
+    FROM (SELECT DISTINCT entry_id, op FROM module_ops WHERE in_forward) ANTI JOIN supported USING (op) GROUP BY ALL
+)
+SELECT entry_id IN (SELECT entry_id FROM problems WHERE field = 'python_code' AND entry_id IS NOT NULL), ops, count(*)
+FROM entries LEFT JOIN missing USING (entry_id)
+WHERE python_chars > 0 AND entry_id IN ({within}
+) GROUP BY ALL
+"""
+
+
+class Unlock(NamedTuple):
+    rank: int
+    op: str
+    unlocks: int  # modules that run once it is added to the ops above it
+    needed_by: int  # modules that use it
+    n_runnable: int
+    share: float
+
+
+class Support(NamedTuple):
+    n_modules: int
+    n_runnable: int
+    share: float
+    n_unreadable: int  # left out of the other figures
+    unknown: list[str]  # names in the list that are no torch op
+    next_ops: list[Unlock]
+
+
+def support(con: duckdb.DuckDBPyConnection, items: Sequence[Item], within: str | None = None, top: int = 10) -> Support:
+    """In a task list, only the ticked items are supported. `within` is a SQL query of the entry_ids to count."""
+    names = Names.of(con)
+    ops = {item.name: names.find(item.name)[0] for item in items if item.done is not False}
+    sql = _MISSING.format(within=within or "SELECT entry_id FROM entries")
+    rows = con.execute(sql, {"ops": [op for op in ops.values() if op]}).fetchall()
+    missing = Counter({frozenset(needed or ()): n for unreadable, needed, n in rows if not unreadable})
+    total, runnable = missing.total(), missing.pop(frozenset(), 0)
+    unreadable = sum(n for unreadable, _, n in rows if unreadable)
+    unknown = [name for name, op in ops.items() if not op]
+    share = round(runnable / total, 4) if total else 0.0
+    return Support(total, runnable, share, unreadable, unknown, _next_ops(missing, runnable, total, top))
+
+
+def _next_ops(missing: Counter[frozenset[str]], runnable: int, total: int, top: int) -> list[Unlock]:
+    """Greedy: the op that is the last one missing for the most modules, and of equals the most used."""
+    needed: Counter[str] = Counter()
+    for ops, n in missing.items():
+        needed.update(dict.fromkeys(ops, n))
+    steps: list[Unlock] = []
+    while needed and len(steps) < top:
+        best = max(sorted(needed), key=lambda op: (missing[frozenset([op])], needed[op]))
+        for ops in [ops for ops in missing if best in ops]:
+            missing[ops - {best}] += missing.pop(ops)
+        unlocks = missing.pop(frozenset(), 0)
+        runnable += unlocks
+        steps.append(Unlock(len(steps) + 1, best, unlocks, needed.pop(best), runnable, round(runnable / total, 4)))
+    return steps
