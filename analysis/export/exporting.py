@@ -1,0 +1,107 @@
+"""An export from end to end: choose, split, port, write, describe."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...indexer.errors import KernelIndexError
+from ...indexer.store import DEFAULT_WAIT, reading
+from ..filters import Stage
+from .folder import building, check_free, occupied
+from .layouts import WRITERS
+from .manifest import Manifest, describe
+from .needs import check, needs_analysis
+from .papers import write_papers
+from .records import Code, Plan, Row, Tools, Written
+from .selection import Selection
+from .splits import assign
+
+Progress = Callable[[str, int, int | None], None]
+_ANALYSED = ("duplicates", "contamination", "patterns", "license_ids", "entry_license_categories")
+
+
+class Report(NamedTuple):
+    funnel: list[Stage]
+    splits: dict[str, int]
+    repaired: int
+    warning: str | None
+    differences: list[str]  # from the manifest that it was to reproduce
+
+
+def export(
+    db: Path,
+    folder: Path,
+    plan: Plan | Manifest,
+    tools: Tools,
+    *,
+    wait: float = DEFAULT_WAIT,
+    progress: Progress = lambda *_: None,
+    notice: Callable[[str], None] = lambda _: None,
+) -> Report:
+    """Write `folder` by a plan, or by an earlier export's manifest. Runs `analyze` if the plan needs that."""
+    earlier, plan = (plan, plan.plan) if isinstance(plan, Manifest) else (None, plan)
+    check_free(folder)
+    _refresh(db, plan, wait, notice)
+    with building(folder) as new, tempfile.TemporaryFile(dir=new.parent) as spool:
+        with reading(db, wait) as con:
+            check(con, plan.filters)
+            chosen = Selection(con, plan, spool)
+        splits, warning = assign(chosen.rows, chosen.groups, plan.splits, plan.seed)
+        written = []
+        for item in _write(new, plan, chosen, splits, tools):
+            written.append(item)
+            progress("exporting", len(written), len(chosen.rows))
+        write_papers(new, plan, chosen, written, warning)
+        manifest = describe(new, plan, chosen, written)
+        manifest.write(new)
+        differences = earlier.differences(manifest) if earlier else []
+        if differences and occupied(folder):
+            raise KernelIndexError(f"{folder} is left as it is, since {'; '.join(differences)}")
+    repaired = sum("repaired" in item.changes for item in written)
+    return Report(chosen.funnel, {name: len(rows) for name, rows in splits.items()}, repaired, warning, differences)
+
+
+def _refresh(db: Path, plan: Plan, wait: float, notice: Callable[[str], None]) -> None:
+    in_condition = any(table in (plan.filters.where or "").lower() for table in _ANALYSED)
+    with reading(db, wait) as con:
+        if not (needs_analysis(plan.filters) or len(plan.splits) > 1 or in_condition):
+            return
+        from ..analyze import analyze, is_current
+
+        if is_current(con):
+            return
+    notice("Running `analyze` first: this export needs it, and it has not seen the present rows.")
+    analyze(db, wait=wait)
+
+
+def _write(
+    folder: Path, plan: Plan, chosen: Selection, splits: dict[str, list[Row]], tools: Tools
+) -> Iterator[Written]:
+    changes: dict[str, tuple[str, ...]] = {}
+
+    def prepared(rows: Sequence[Row]) -> Iterator[tuple[Row, Code]]:
+        for row in rows:
+            code, changes[row.entry_id] = _prepare(row, plan, chosen, tools)
+            yield row, code
+
+    for split, rows in splits.items():
+        if rows:  # `datasets` refuses an empty split
+            for row, file in zip(rows, WRITERS[plan.layout](folder, split, prepared(rows), tools), strict=True):
+                yield Written(row, split, file, changes.pop(row.entry_id))
+
+
+def _prepare(row: Row, plan: Plan, chosen: Selection, tools: Tools) -> tuple[Code, tuple[str, ...]]:
+    """A row's code as it is exported, and the names of the changes."""
+    python, triton, original = chosen.code(row)
+    changes = [plan.layout] * (plan.layout in ("files", "kernelbench"))
+    if python and not plan.as_published:
+        python, rewrites = tools.port(python)
+        changes += rewrites
+    if triton and not plan.as_published and plan.layout != "kernelbench":
+        triton, rewrites = tools.port(triton)
+        changes += rewrites
+        if repair := chosen.repair(row):  # ported where it was judged, which may have had other packages
+            triton, rewrites = tools.port(repair)
+            changes += [*rewrites, "repaired"]
+    return Code(python, triton, original), tuple(sorted(set(changes)))

@@ -1,0 +1,49 @@
+"""The export's folder appears whole or not at all, and replaces nothing but an untouched earlier export."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...indexer.errors import KernelIndexError
+from .manifest import NAME, file_digests, read_manifest
+
+
+def occupied(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir())
+
+
+def check_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise KernelIndexError(f"{folder} is a file: an export needs a folder")
+    if folder.resolve() == Path.cwd():
+        raise KernelIndexError("an export cannot take the place of the current folder: name a new one")
+    if not occupied(folder):
+        return
+    try:
+        listed = read_manifest(folder / NAME).files
+    except KernelIndexError:
+        raise KernelIndexError(f"{folder} is not empty, and is not an export: choose another folder") from None
+    foreign = [name for name, digest in file_digests(folder).items() if listed.get(name) != digest]
+    foreign += [path.name for path in folder.rglob("*") if path.is_symlink()]
+    if foreign:
+        raise KernelIndexError(f"{folder} holds {foreign[0]}, which was added or edited: choose another folder")
+
+
+@contextmanager
+def building(folder: Path) -> Iterator[Path]:
+    """A new folder, which takes the place of `folder` if the block ends well."""
+    target = folder.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".kernelindex.") as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        yield new
+        check_free(folder)
+        try:
+            if occupied(target):
+                target.rename(old)
+            new.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)

@@ -1,0 +1,108 @@
+"""Records what an export was made from and what came out, so that it can be made again and compared."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ...indexer.errors import KernelIndexError, first_line
+from ..filters import Filters
+from .records import Plan, Written
+from .selection import Selection
+from .splits import parse_splits
+
+NAME = "manifest.json"
+_MARK, _FORMAT = "kernelindex_export", 1
+_INPUTS = {
+    "rows": "other rows are kept",
+    "code": "the rows' published code differs",
+    "verdicts": "the rows' verdicts differ",
+    "changes": "the rows need other rewrites, which depend on the installed packages",
+    "origins": "the rows' origins differ",
+    "splits": "the rows fall into other splits",
+}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    plan: Plan
+    versions: dict[str, str]
+    sources: dict[str, str]  # SHA-256 by name
+    remaining: dict[str, int]  # rows after each step
+    inputs: dict[str, str]  # digests, under the keys of `_INPUTS`
+    files: dict[str, str]  # SHA-256 by path
+
+    def write(self, folder: Path) -> None:
+        (folder / NAME).write_bytes(json.dumps({_MARK: _FORMAT, **asdict(self)}, indent=1).encode() + b"\n")
+
+    def differences(self, now: "Manifest") -> list[str]:
+        """Nothing if the files have the same bytes. Else which differ, and then the causes."""
+        names = sorted(name for name in self.files | now.files if self.files.get(name) != now.files.get(name))
+        return (
+            [f"these files differ: {', '.join(names[:5])}{' and more' * (len(names) > 5)}", *self._causes(now)]
+            if names
+            else []
+        )
+
+    def _causes(self, now: "Manifest") -> Iterator[str]:
+        for label, before, after in (
+            ("the SHA-256 of source", self.sources, now.sources),
+            ("the count after step", self.remaining, now.remaining),
+            ("the version of", self.versions, now.versions),
+        ):
+            for key in {**before, **after}:
+                if before.get(key) != after.get(key):
+                    yield f"{label} {key} was {before.get(key, 'absent')}, and is {after.get(key, 'absent')}"
+        changed = [key for key in _INPUTS if self.inputs.get(key) != now.inputs[key]]
+        yield from (_INPUTS[key] for key in (["rows"] if "rows" in changed else changed))
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    digests = {}
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path != folder / NAME:
+            with path.open("rb") as file:
+                digests[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def _digest(values: Iterable[object]) -> str:
+    return hashlib.sha256(json.dumps(list(values)).encode()).hexdigest()
+
+
+def describe(folder: Path, plan: Plan, chosen: Selection, written: list[Written]) -> Manifest:
+    inputs = {
+        "rows": _digest(row.entry_id for row in chosen.rows),
+        "code": _digest(row.code_hash for row in chosen.rows),
+        "verdicts": _digest((row.status, row.repaired, row.judged_with) for row in chosen.rows),
+        "changes": _digest(sorted((item.row.entry_id, item.changes) for item in written)),
+        "origins": _digest((row.permalink, row.copyrights) for row in chosen.rows),
+        "splits": _digest((item.row.entry_id, item.split) for item in written),
+    }
+    versions = {name: version(name) for name in ("kernelindex", "pyarrow")}
+    sources = {source.source: source.sha256 for source in chosen.sources}
+    remaining = {stage.step: stage.remaining for stage in chosen.funnel}
+    return Manifest(plan, versions, sources, remaining, inputs, file_digests(folder))
+
+
+def read_manifest(path: Path) -> Manifest:
+    try:
+        data = json.loads((path / NAME if path.is_dir() else path).read_bytes())
+        if data[_MARK] != _FORMAT:
+            raise KernelIndexError(f"{path} has format {data[_MARK]}, not {_FORMAT}: upgrade kernelindex")
+        parts = (dict(data[key]) for key in ("versions", "sources", "remaining", "inputs", "files"))
+        return Manifest(_plan(data["plan"]), *parts)
+    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)
+        raise KernelIndexError(f"{path} is not an export's manifest: {cause}") from error
+
+
+def _plan(data: dict[str, Any]) -> Plan:
+    given: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in data["filters"].items()}
+    filters = Filters(**given)
+    filters.steps()  # fails on a value of the wrong type
+    splits = parse_splits(f"{name}={share:.17f}" for name, share in data["splits"])  # the names become paths
+    return Plan(filters, data["layout"], bool(data["as_published"]), splits, int(data["seed"]))

@@ -1,0 +1,122 @@
+"""What goes beside the data: the dataset card, the NOTICE, and the lists of kept and dropped rows."""
+
+import json
+import re
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import yaml
+
+from .layouts import SCHEMA
+from .records import Plan, Source, Written
+from .selection import Selection
+
+_CHANGES = {
+    "grid": "The import of `grid`, which torch has dropped, is replaced by a definition.",
+    "split_scan_grid": "The import of `split_scan_grid`, which torch has dropped, is replaced by a definition.",
+    "paritybench_helpers": "Imports from `_paritybench_helpers` are replaced by definitions.",
+    "unused_import": "Imports that fail and are never used are removed.",
+    "repaired": "The wrapper's `forward` is rewritten to feed and read the kernels rightly, and verified again.",
+    "files": "Both sides are put into one script that compares them.",
+    "kernelbench": "The module is given as `Model`, with a flat `get_init_inputs()`. The Triton code is left out.",
+}
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$]")
+
+
+def write_papers(folder: Path, plan: Plan, chosen: Selection, written: list[Written], warning: str | None) -> None:
+    (folder / "README.md").write_bytes("\n".join(_card(plan, chosen, written, warning)).encode())
+    (folder / "NOTICE").write_bytes("\n".join(_notice(chosen, written)).encode())
+    _list(folder / "kept.ndjson", map(_kept, written))
+    _list(folder / "dropped.ndjson", (row._asdict() for row in chosen.dropped))
+
+
+def _kept(item: Written) -> dict[str, object]:
+    row = {
+        name: getattr(item.row, name) for name in ("entry_id", "status", "repo_name", "sha", "licenses", "permalink")
+    }
+    return row | {"split": item.split, "file": item.file, "changes": item.changes}
+
+
+def _list(path: Path, rows: Iterable[dict[str, object]]) -> None:
+    """Not `.jsonl`, so that a glob for the data does not take it. No empty file, which `index` would refuse."""
+    if text := "".join(json.dumps(row) + "\n" for row in rows):
+        path.write_bytes(text.encode())
+
+
+def _line(text: str) -> str:
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def _plain(text: object) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", _line(str(text)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def _licence(source: Source) -> str:
+    return (source.license or "none declared") + (f" ({source.license_link})" if source.license_link else "")
+
+
+def _front_matter(plan: Plan, sources: list[Source], splits: Iterable[str]) -> str:
+    """It names the data files, so that `datasets` takes nothing else for data, and types columns that are all null."""
+    matter: dict[str, object] = {}
+    if declared := sorted({source.license for source in sources if source.license}):
+        matter["license"] = declared if all(source.license for source in sources) else [*declared, "unknown"]
+    if len(links := {source.license_link for source in sources}) == 1 and None not in links:
+        matter["license_link"] = links.pop()
+    if plan.layout in ("parquet", "jsonl"):
+        paths = [{"split": split, "path": f"{split}.{plan.layout}"} for split in splits]
+        features = [
+            {"name": field.name} | ({"sequence": "string"} if field.name == "licenses" else {"dtype": str(field.type)})
+            for field in SCHEMA
+        ]
+        matter |= {"configs": [{"config_name": "default", "data_files": paths}], "dataset_info": {"features": features}}
+    return f"---\n{yaml.safe_dump(matter, sort_keys=False)}---\n" if matter else ""
+
+
+def _card(plan: Plan, chosen: Selection, written: list[Written], warning: str | None) -> Iterator[str]:
+    splits = Counter(item.split for item in written)
+    yield _front_matter(plan, chosen.sources, splits)
+    yield f"# A subset of {', '.join(_plain(source.source) for source in chosen.sources)}\n"
+    yield f"{len(written):,} rows. `kernelindex export DIR --manifest manifest.json` makes them again.\n"
+    yield _table(("Split", "Rows"), splits.items())
+    if len(plan.splits) > 1:
+        yield f"The splits (seed {plan.seed}) share no repository and no group of near duplicates. {warning or ''}\n"
+    yield "## Sources and licences\n"
+    yield "A source's own licence applies beside those of its rows, which `NOTICE` lists by repository.\n"
+    about = ((s.source, _licence(s), s.revision or "", s.sha256) for s in chosen.sources)
+    yield _table(("Source", "Its own licence", "Revision", "SHA-256"), ([*map(_plain, row)] for row in about))
+    yield "## Selection\n"
+    yield f"    {_line(shlex.join(plan.filters.arguments())) or '(no filters)'}\n"
+    yield _table(("Step", "Dropped", "Remaining"), ([*map(_plain, stage)] for stage in chosen.funnel))
+    yield f"`kept.ndjson` lists the rows{', and `dropped.ndjson` why each other was left out' * bool(chosen.dropped)}.\n"
+    yield "## Changes\n"
+    changes = sorted(Counter(change for item in written for change in item.changes).items())
+    yield _table(("Change", "Rows"), ((_CHANGES.get(name, name), n) for name, n in changes)) if changes else "None.\n"
+    yield "## Verdicts\n"
+    verdicts = Counter((item.row.status or "not validated", item.row.judged_with or "") for item in written)
+    rows = ((*map(_plain, key), n) for key, n in sorted(verdicts.items()))
+    yield _table(("Verdict on the source's code", "Judged with", "Rows"), rows)
+
+
+def _notice(chosen: Selection, written: list[Written]) -> Iterator[str]:
+    yield "This dataset holds other people's code. README.md lists the changes made to it.\n"
+    yield from (_line(f"Source: {source.source}. Its own licence: {_licence(source)}.") for source in chosen.sources)
+    repositories = defaultdict(list)
+    for item in written:
+        repositories[item.row.repo_name or "(no repository given)", item.row.sha or ""].append(item.row)
+    for (name, sha), rows in sorted(repositories.items()):
+        licences = sorted({licence for row in rows for licence in row.licenses or ["none given"]})
+        lines = [*sorted({row.repo_link for row in rows if row.repo_link}), f"Licences: {', '.join(licences)}"]
+        lines += dict.fromkeys(line for row in rows for line in row.copyrights)
+        lines += (f"{row.entry_point or ''} ({row.entry_id}) {row.permalink or ''}".strip() for row in rows)
+        for text in chosen.license_texts.get((name, sha), ()):
+            lines += ["", *text.expandtabs().splitlines()]
+        yield "\n" + _line(f"{name} at {sha}" if sha else name)
+        yield from (f"    {_line(line)}" for line in lines)
+    yield ""

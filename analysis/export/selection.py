@@ -1,0 +1,91 @@
+"""Reads all that an export needs. The code goes to a temporary file, so that the index is free while it is ported."""
+
+import json
+from collections import Counter
+from typing import IO
+
+import duckdb
+import pyarrow as pa
+
+from ...indexer.errors import KernelIndexError
+from ..filters import Step
+from .records import Code, Dropped, Plan, Row, Source
+
+_ROWS = """
+SELECT entry_id, source, code_hash, entry_point, repo_name, module_name, synthetic, uuid, licenses, stars, sha,
+    repo_link, status, coalesce(repaired, false), judged_with, permalink, coalesce(copyrights, [])
+FROM entries SEMI JOIN kept USING (entry_id)
+LEFT JOIN (SELECT entry_id, status, repaired, run_id FROM verdicts) USING (entry_id)
+LEFT JOIN (
+    SELECT run_id, concat_ws(', ', backend, gpu, 'torch ' || torch, 'Triton ' || triton) AS judged_with FROM runs
+) USING (run_id)
+LEFT JOIN (SELECT entry_id, permalink, copyrights FROM origins) USING (entry_id)
+ORDER BY source, position"""
+_TEXTS = "SELECT entry_id, python_code, triton_code, original_triton_code FROM texts SEMI JOIN kept USING (entry_id)"
+_REPAIRS = "SELECT entry_id, repaired_code FROM verdicts SEMI JOIN kept USING (entry_id) WHERE repaired"
+_GROUPS = "SELECT entry_id, group_id::VARCHAR FROM duplicates SEMI JOIN kept USING (entry_id) WHERE level = 'near'"
+_LICENSE_TEXTS = """SELECT coalesce(repo_name, ''), coalesce(sha, ''), list_sort(list(DISTINCT license_text))
+FROM origin_lookups SEMI JOIN (FROM entries SEMI JOIN kept USING (entry_id)) USING (repo_name, sha, code_hash)
+WHERE license_text <> '' GROUP BY ALL"""
+_SOURCES = """SELECT source, revision, sha256, license, license_link FROM sources
+WHERE source IN (SELECT source FROM entries SEMI JOIN kept USING (entry_id)) ORDER BY source"""
+_CHUNK = 128  # rows
+_PROBLEM = " AND ".join(
+    f"regexp_matches(python_code, '(?m)^def {name}\\b')" for name in ("get_inputs", "get_init_inputs")
+)
+
+
+def _required(plan: Plan) -> list[Step]:
+    """What the chosen form asks of a row."""
+    steps = []
+    if plan.as_published and plan.filters.verified and plan.layout != "kernelbench":
+        steps.append(Step("as published", "NOT repaired", "'it is right only with its repaired wrapper'"))
+    if plan.layout in ("files", "kernelbench"):
+        triton = " AND triton_code IS NOT NULL" * (plan.layout == "files")
+        keeps = f"entry_point IS NOT NULL AND entry_id IN (SELECT entry_id FROM texts WHERE {_PROBLEM}{triton})"
+        reason = f"'it lacks a module with get_inputs and get_init_inputs{', or Triton code' * bool(triton)}'"
+        steps.append(Step("layout", keeps, reason))
+    return steps
+
+
+class Selection:
+    def __init__(self, con: duckdb.DuckDBPyConnection, plan: Plan, spool: IO[bytes]) -> None:
+        self._spool = spool
+        also = _required(plan)
+        outcomes = con.execute(
+            f"""SELECT entry_id, step, reason FROM ({plan.filters.outcomes(also)}) JOIN entries USING (entry_id)
+            ORDER BY source, position"""
+        ).fetchall()
+        self.funnel = plan.filters.stages(Counter(step for _, step, _ in outcomes), also)
+        self.dropped = [Dropped(*outcome) for outcome in outcomes if outcome[1]]
+        if not self.funnel[-1].remaining:
+            counts = ", ".join(f"{stage.step} {stage.remaining:,}" for stage in self.funnel)
+            raise KernelIndexError(f"no row is left to export; after each step there were: {counts}")
+        con.register("kept", pa.table({"entry_id": [entry_id for entry_id, step, _ in outcomes if not step]}))
+        self.rows = [Row(*values) for values in con.execute(_ROWS).fetchall()]
+        self.sources = [Source(*values) for values in con.execute(_SOURCES).fetchall()]
+        self.groups: dict[str, str] = dict(con.execute(_GROUPS).fetchall())
+        self.license_texts: dict[tuple[str, str], list[str]] = {
+            (name, sha): texts for name, sha, texts in con.execute(_LICENSE_TEXTS).fetchall()
+        }
+        self._texts = self._copy(con, _TEXTS)
+        self._repairs = {} if plan.as_published else self._copy(con, _REPAIRS)
+
+    def _copy(self, con: duckdb.DuckDBPyConnection, query: str) -> dict[str, int]:
+        offsets = {}
+        con.execute(query)
+        while rows := con.fetchmany(_CHUNK):
+            for entry_id, *texts in rows:
+                offsets[entry_id] = self._spool.tell()
+                self._spool.write(json.dumps(texts).encode() + b"\n")
+        return offsets
+
+    def _read(self, offset: int) -> list[str | None]:
+        self._spool.seek(offset)
+        return list(json.loads(self._spool.readline()))
+
+    def code(self, row: Row) -> Code:
+        return Code(*self._read(self._texts[row.entry_id]))
+
+    def repair(self, row: Row) -> str | None:
+        return self._read(self._repairs[row.entry_id])[0] if row.entry_id in self._repairs else None

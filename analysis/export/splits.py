@@ -1,0 +1,82 @@
+"""Seeded splits that share no repository and no group of duplicates."""
+
+import hashlib
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from ...indexer.errors import KernelIndexError
+from .records import Row
+
+Shares = tuple[tuple[str, float], ...]
+_TOLERANCE = 0.01  # of all rows, or one row if that is more
+
+
+def parse_splits(texts: Iterable[str]) -> Shares:
+    """`train=90,test=10`. The numbers are weights, so `0.9` and `90%` do too."""
+    weights: dict[str, float] = {}
+    for part in (part for text in texts for part in text.split(",")):
+        match = re.fullmatch(r"\s*([a-z][a-z0-9_]{0,39})\s*=\s*(\d{0,9}\.?\d+)\s*%?\s*", part)
+        if not match or match[1] in weights or match[1] == "all" or not 0 < float(match[2]) < math.inf:
+            raise KernelIndexError(
+                f"--split {part}: expected NAME=SHARE as in train=90,test=10, with each name once, in lower case, "
+                "and not `all`"
+            )
+        weights[match[1]] = float(match[2])
+    return tuple(weights.items()) or (("train", 1.0),)
+
+
+def clusters(rows: Sequence[Row], groups: Mapping[str, str]) -> list[list[Row]]:
+    """Rows that a chain of shared repositories, duplicate groups or equal code holds together."""
+    parent = list(range(len(rows)))
+
+    def root(n: int) -> int:
+        while parent[n] != n:
+            parent[n] = parent[parent[n]]
+            n = parent[n]
+        return n
+
+    first: dict[tuple[int, str], int] = {}
+    for n, row in enumerate(rows):
+        for kind, key in enumerate(((row.repo_name or "").lower(), groups.get(row.entry_id), row.code_hash)):
+            if key:
+                parent[root(n)] = root(first.setdefault((kind, key), n))
+    found = defaultdict(list)
+    for n, row in enumerate(rows):
+        found[root(n)].append(row)
+    return list(found.values())
+
+
+def assign(
+    rows: Sequence[Row], groups: Mapping[str, str], shares: Shares, seed: int
+) -> tuple[dict[str, list[Row]], str | None]:
+    """Each split's rows, in their order, and a warning if the shares were missed."""
+    total = sum(share for _, share in shares)
+    wanted = {name: len(rows) * share / total for name, share in shares}
+    room, smallest = dict(wanted), min(wanted.values())
+    parts = clusters(rows, groups)
+
+    def order(part: list[Row]) -> tuple[int, bytes]:
+        """What cannot fit everywhere goes first. Sorting the rest by size would give small splits only lone rows."""
+        return -len(part) * (len(part) > smallest), hashlib.sha256(f"{seed}:{part[0].entry_id}".encode()).digest()
+
+    split_of = {}
+    for part in sorted(parts, key=order):
+        fits = [name for name in room if room[name] + 0.5 >= len(part)]
+        name = max(fits, key=lambda name: room[name] / wanted[name]) if fits else max(room, key=room.__getitem__)
+        room[name] -= len(part)
+        split_of.update({row.entry_id: name for row in part})
+    splits = {name: [row for row in rows if split_of[row.entry_id] == name] for name in wanted}
+    missed = max(map(abs, room.values())) > max(1, _TOLERANCE * len(rows)) or not all(splits.values())
+    return splits, _warning(splits, wanted, max(map(len, parts))) if missed else None
+
+
+def _warning(splits: dict[str, list[Row]], wanted: dict[str, float], largest: int) -> str:
+    total = sum(map(len, splits.values()))
+    got = ", ".join(f"{name} has {len(rows):,} rows for {wanted[name]:,.1f}" for name, rows in splits.items())
+    verdict = "is impossible" if largest > max(wanted.values()) else "was not met"
+    return (
+        f"The asked ratio {verdict}: {got}. Shared repositories and duplicates tie {largest:,} of the {total:,} rows "
+        "into one group, which stays in one split."
+    )

@@ -1,0 +1,166 @@
+"""Which entries to keep, as one record that gives its funnel, its SQL and its command line."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..indexer.errors import KernelIndexError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+CATEGORIES = ("permissive", "copyleft", "unknown")
+LEVELS = ("exact", "renamed", "near")
+KINDS = ("copy", "near", "same_ops")  # of contamination, strongest first
+_LISTS = {"sources": "source", "licenses": "license", "verdicts": "verdict", "ops": "op", "patterns": "pattern"}
+_VALUES = ("distinct", "decontaminate", "min_chars", "max_chars", "where")
+_CHARS = "coalesce(python_chars, 0) + coalesce(triton_chars, 0)"
+_VERDICT = "coalesce('its verdict is ' || status, 'it has not been validated')"
+_ROWS = "entries LEFT JOIN verdicts USING (entry_id, code_hash)"
+
+
+class Step(NamedTuple):
+    """Both parts are SQL over the columns of `entries` and `verdicts`. A condition that is NULL drops the row."""
+
+    name: str
+    keeps: str
+    reason: str
+
+
+class Stage(NamedTuple):
+    step: str
+    dropped: int
+    remaining: int
+
+
+def quoted(text: str) -> str:
+    """A SQL string. DuckDB's parser would take a NUL for the end of the statement."""
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
+
+
+def _list(values: Iterable[str]) -> str:
+    return f"[{', '.join(map(quoted, values))}]::VARCHAR[]"
+
+
+def _of(table: str, value: str, condition: str = "true") -> str:
+    return f"(SELECT {value} FROM {table} t WHERE t.entry_id = entries.entry_id AND {condition})"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """A row needs any one of the sources and verdicts, and all of the ops and patterns."""
+
+    sources: tuple[str, ...] = ()
+    licenses: tuple[str, ...] = ()  # categories or SPDX ids; ids must cover every licence of the row
+    verdicts: tuple[str, ...] = ()
+    verified: bool = False  # `pass`, or repaired
+    ops: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    pure_triton: bool = False
+    distinct: str | None = None  # a level of `duplicates`
+    decontaminate: str | None = None  # the weakest kind of `contamination` to drop
+    min_chars: int | None = None  # of the PyTorch and Triton code together
+    max_chars: int | None = None
+    where: str | None = None
+    keep_broken: bool = False  # rows whose code could not be read whole
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("distinct", LEVELS), ("decontaminate", KINDS)):
+            if (value := getattr(self, name)) not in (None, *allowed):
+                raise KernelIndexError(f"--{name} {value}: expected one of {', '.join(allowed)}")
+
+    def steps(self) -> list[Step]:
+        """Each test of a row on its own, in order. Duplicates are dropped after them all."""
+        return [*self._about_origin(), *self._about_code(), *self._about_use()]
+
+    def _about_origin(self) -> Iterator[Step]:
+        if self.sources:
+            yield Step("source", f"source IN {_list(self.sources)}", "'its source is ' || source")
+        if not self.keep_broken:
+            keeps = "NOT EXISTS " + _of("problems", "1", "t.kind <> 'value'")
+            yield Step("readable", keeps, _of("problems", "min(t.reason)", "t.kind <> 'value'"))
+        if self.licenses:
+            names, table = _list(name.lower() for name in self.licenses), "entry_license_categories"
+            covered = f"len(spdx) > 0 AND list_has_all({names}, [lower(id) FOR id IN spdx])"
+            keeps = f"entry_id IN (SELECT entry_id FROM {table} WHERE category IN {names} OR {covered})"
+            given = "coalesce(nullif(array_to_string(licenses, ', '), ''), 'none given')"
+            yield Step("licence", keeps, f"'its licence is ' || {_of(table, 'min(t.category)')} || ': ' || {given}")
+
+    def _about_code(self) -> Iterator[Step]:
+        if self.verdicts:
+            yield Step("verdict", f"status IN {_list(self.verdicts)}", _VERDICT)
+        if self.verified:
+            yield Step("verified", "status = 'pass' OR repaired", _VERDICT)
+        for op in self.ops:
+            names = f"(SELECT unnest([op, alias_of]) FROM ops WHERE op = {quoted(op)} UNION SELECT {quoted(op)})"
+            keeps = f"""entry_id IN (SELECT entry_id FROM module_ops WHERE in_forward AND op IN {names}
+                UNION SELECT entry_id FROM kernel_ops WHERE computed_here AND op IN {names}
+                UNION SELECT entry_id FROM library_calls WHERE op IN {names})"""
+            yield Step(f"op {op}", keeps, quoted(f"it does not run {op}"))
+        for name in self.patterns:
+            keeps = f"entry_id IN (SELECT entry_id FROM patterns WHERE pattern = {quoted(name)})"
+            yield Step(f"pattern {name}", keeps, quoted(f"it is not tagged {name}"))
+        if self.pure_triton:
+            reason = "CASE WHEN n_library_calls > 0 THEN 'it calls a library' ELSE 'no Inductor launch was read' END"
+            yield Step("pure Triton", "n_library_calls = 0 AND n_launches > 0", reason)
+
+    def _about_use(self) -> Iterator[Step]:
+        if self.decontaminate:
+            kinds = _list(KINDS[: KINDS.index(self.decontaminate) + 1])
+            hit = "t.kind || ': ' || t.benchmark || ', ' || t.problem"
+            strongest = f"arg_min({hit}, (list_position({kinds}, t.kind), -t.similarity, {hit}))"
+            keeps = "NOT EXISTS " + _of("contamination", "1", f"t.kind IN {kinds}")
+            yield Step("contamination", keeps, _of("contamination", strongest, f"t.kind IN {kinds}"))
+        bounds = ((">=", self.min_chars), ("<=", self.max_chars))
+        if keeps := " AND ".join(f"{_CHARS} {sign} {bound:d}" for sign, bound in bounds if bound is not None):
+            yield Step("length", keeps, f"'it has ' || ({_CHARS}) || ' characters'")
+        if self.where:
+            yield Step("where", f"\n{self.where}\n", "'it does not meet the condition'")
+
+    def outcomes(self, also: Sequence[Step] = (), reasons: bool = True) -> str:
+        """SQL with a row for every entry: the `step` that drops it and the `reason`, both NULL if it is kept."""
+        steps = [*self.steps(), *also]
+        names = " ".join(f"WHEN ({step.keeps}) IS NOT TRUE THEN {quoted(step.name)}" for step in steps)
+        why = " ".join(f"WHEN {quoted(step.name)} THEN {step.reason}" for step in steps if reasons)
+        tested = f"""SELECT entry_id, source, position, {f"CASE {names} END" if names else "NULL::VARCHAR"} AS step
+            FROM {_ROWS}"""
+        outcomes = f"""SELECT entry_id, step, {f"CASE step {why} END" if why else "NULL::VARCHAR"} AS reason
+            FROM {_ROWS} JOIN (SELECT entry_id, step FROM tested) USING (entry_id)"""
+        if not self.distinct:
+            return f"WITH tested AS ({tested}) {outcomes}"
+        return f"""WITH tested AS ({tested}), copies AS (
+            SELECT entry_id, first(entry_id) OVER (PARTITION BY group_id ORDER BY source, position) AS kept
+            FROM tested JOIN duplicates USING (entry_id) WHERE step IS NULL AND level = {quoted(self.distinct)}
+            QUALIFY kept <> entry_id)
+        SELECT entry_id, if(kept IS NULL, step, 'distinct') AS step,
+            coalesce('a duplicate of ' || kept, reason) AS reason
+        FROM ({outcomes}) LEFT JOIN copies USING (entry_id)"""
+
+    def sql(self) -> str:
+        """A subquery of the entry_ids that are kept."""
+        return f"SELECT entry_id FROM ({self.outcomes(reasons=False)}) WHERE step IS NULL"
+
+    def funnel(self, con: "DuckDBPyConnection", also: Sequence[Step] = ()) -> list[Stage]:
+        """How many rows each step drops. `needs.check` says first whether the index can answer."""
+        counts = dict(con.execute(f"SELECT step, count(*) FROM ({self.outcomes(also, False)}) GROUP BY 1").fetchall())
+        return self.stages(counts, also)
+
+    def stages(self, counts: dict[str | None, int], also: Sequence[Step] = ()) -> list[Stage]:
+        stages = [Stage("indexed", 0, sum(counts.values()))]
+        for name in dict.fromkeys([step.name for step in (*self.steps(), *also)] + ["distinct"] * bool(self.distinct)):
+            stages.append(Stage(name, counts.get(name, 0), stages[-1].remaining - counts.get(name, 0)))
+        return stages
+
+    def arguments(self) -> list[str]:
+        """The options of `kernelindex export` that mean the same."""
+        pairs = [(option, value) for name, option in _LISTS.items() for value in getattr(self, name)]
+        pairs += [(name, getattr(self, name)) for name in _VALUES if getattr(self, name) not in (None, "")]
+        flags = [
+            f"--{name}".replace("_", "-") for name in ("verified", "pure_triton", "keep_broken") if getattr(self, name)
+        ]
+        return flags + [word for name, value in pairs for word in (f"--{name}".replace("_", "-"), str(value))]
+
+    def command(self, folder: str = "subset", db: str | None = None) -> str:
+        folder = f"./{folder}" if folder.startswith("-") else folder
+        return shlex.join(["kernelindex", "export", folder, *(["--db", db] if db else []), *self.arguments()])

@@ -1,0 +1,124 @@
+"""`kernelindex export`"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..indexer.errors import KernelIndexError
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
+from .output import chosen, emit, say
+from .progress import progress_bar
+
+if TYPE_CHECKING:
+    from ..analysis.export import Report, Tools
+    from ..analysis.export.records import Code, Row
+
+Names = list[str] | None
+
+
+class Layout(StrEnum):
+    parquet = "parquet"
+    jsonl = "jsonl"
+    files = "files"
+    kernelbench = "kernelbench"
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")],
+    source: Annotated[Names, typer.Option(metavar="NAME", help="Keep this source. Repeat for more.")] = None,
+    license: Annotated[
+        Names, typer.Option(metavar="NAME", help="Allow permissive, copyleft, unknown or an SPDX id. Repeat for more.")
+    ] = None,
+    verdict: Annotated[Names, typer.Option(metavar="STATUS", help="Keep this verdict. Repeat for more.")] = None,
+    verified: Annotated[bool, typer.Option("--verified", help="Keep rows that pass or were repaired.")] = False,
+    op: Annotated[Names, typer.Option(metavar="NAME", help="Require this op. Repeat to require more.")] = None,
+    pattern: Annotated[Names, typer.Option(metavar="NAME", help="Require this pattern, likewise.")] = None,
+    pure_triton: Annotated[bool, typer.Option("--pure-triton", help="Keep rows that call no library.")] = False,
+    distinct: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="Keep one row of each exact, renamed or near group.")
+    ] = None,
+    decontaminate: Annotated[
+        str | None, typer.Option(metavar="KIND", help="Drop benchmark matches down to copy, near or same_ops.")
+    ] = None,
+    min_chars: Annotated[int | None, typer.Option(min=0, metavar="N", help="Of PyTorch and Triton code.")] = None,
+    max_chars: Annotated[int | None, typer.Option(min=0, metavar="N", help="Of PyTorch and Triton code.")] = None,
+    where: Annotated[
+        str | None, typer.Option(metavar="SQL", help="A condition on the columns of entries and verdicts.")
+    ] = None,
+    keep_broken: Annotated[bool, typer.Option("--keep-broken", help="Keep rows that were not read whole.")] = False,
+    layout: Annotated[Layout, typer.Option(help="The form of the data.")] = Layout.parquet,
+    as_published: Annotated[bool, typer.Option("--as-published", help="Neither port nor repair the code.")] = False,
+    split: Annotated[Names, typer.Option(metavar="NAME=SHARE,...", help="Such as train=90,test=10.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The seed of the splits.")] = 0,
+    manifest: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Make an earlier export again. Exit 1 if it differs.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+    format: FormatOption = None,
+    output: Output = None,
+) -> None:
+    """Write a filtered, repaired and attributed subset, and print how many rows each filter dropped.
+
+    Example: kernelindex export subset --verified --license permissive --distinct near --split train=90,test=10
+    """
+    from ..analysis import export as exports
+    from ..analysis.filters import Filters
+    from ..queries import Result
+
+    chosen(format, output)
+    filters = Filters(
+        sources=tuple(source or ()),
+        licenses=_listed(license),
+        verdicts=_listed(verdict),
+        verified=verified,
+        ops=_listed(op),
+        patterns=_listed(pattern),
+        pure_triton=pure_triton,
+        distinct=distinct,
+        decontaminate=decontaminate,
+        min_chars=min_chars,
+        max_chars=max_chars,
+        where=where,
+        keep_broken=keep_broken,
+    )
+    plan = exports.Plan(filters, layout.value, as_published, exports.parse_splits(split or ()), seed)
+    if manifest and plan != exports.Plan():
+        raise KernelIndexError("--manifest sets the filters, the layout and the splits: leave those options out")
+    asked = exports.read_manifest(manifest) if manifest else plan
+    with progress_bar() as progress:
+        report = exports.export(db, folder, asked, tools(), wait=wait, progress=progress, notice=say)
+    emit(Result.of(report.funnel), format, output)
+    _finish(report, folder, manifest)
+
+
+def tools() -> "Tools":
+    from ..analysis.export import Tools
+    from ..validator.reproducer import reproducer
+    from ..validator.rewrites import port
+
+    def script(row: "Row", code: "Code") -> str:
+        name, triton = row.entry_point or "", code.triton_code or ""
+        label = f"{name} ({row.entry_id})"
+        return reproducer(name, code.python_code or "", triton, triton if row.repaired else None, label=label)
+
+    return Tools(port, script)
+
+
+def _listed(values: Names) -> tuple[str, ...]:
+    return tuple(part.strip() for value in values or () for part in value.split(","))
+
+
+def _finish(report: "Report", folder: Path, manifest: Path | None) -> None:
+    splits = ", ".join(f"{name} {count:,}" for name, count in report.splits.items())
+    say(f"Wrote {sum(report.splits.values()):,} rows to {folder} ({splits}), {report.repaired:,} of them repaired.")
+    if report.warning:
+        say(report.warning)
+    for difference in report.differences:
+        say(f"Not reproduced: {difference}.")
+    if report.differences:
+        raise typer.Exit(1)
+    if manifest:
+        say(f"Every file has the bytes that {manifest} records.")
