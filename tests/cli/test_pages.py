@@ -18,6 +18,7 @@ CONTRACT = {
     "ops": "op namespace category schemas tags",
     "origins": "entry_id status path line",
     "problems": "source position entry_id reason",
+    "patterns": "entry_id kernel_name pattern",
 }
 
 
