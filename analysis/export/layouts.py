@@ -35,7 +35,8 @@ def _record(row: Row, code: Code) -> dict[str, object]:
 
 
 def parquet(folder: Path, split: str, rows: Rows, tools: Tools) -> Iterator[str]:
-    name, batch = f"{split}.parquet", []
+    name = f"{split}.parquet"
+    batch: list[dict[str, object]] = []
     with (folder / name).open("wb") as file, pq.ParquetWriter(file, SCHEMA, compression="zstd") as writer:
         for row, code in rows:
             if len(batch) == _ROW_GROUP:

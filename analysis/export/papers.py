@@ -94,7 +94,8 @@ def _card(plan: Plan, chosen: Selection, written: list[Written], warning: str | 
     yield "## Selection\n"
     yield f"    {_line(shlex.join(plan.filters.arguments())) or '(no filters)'}\n"
     yield _table(("Step", "Dropped", "Remaining"), ([*map(_plain, stage)] for stage in chosen.funnel))
-    yield f"`kept.ndjson` lists the rows{', and `dropped.ndjson` why each other was left out' * bool(chosen.dropped)}.\n"
+    dropped = ", and `dropped.ndjson` why each other was left out" if chosen.dropped else ""
+    yield f"`kept.ndjson` lists the rows{dropped}.\n"
     yield "## Changes\n"
     changes = sorted(Counter(change for item in written for change in item.changes).items())
     yield _table(("Change", "Rows"), ((_CHANGES.get(name, name), n) for name, n in changes)) if changes else "None.\n"

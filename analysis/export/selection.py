@@ -25,7 +25,8 @@ _TEXTS = "SELECT entry_id, python_code, triton_code, original_triton_code FROM t
 _REPAIRS = "SELECT entry_id, repaired_code FROM verdicts SEMI JOIN kept USING (entry_id) WHERE repaired"
 _GROUPS = "SELECT entry_id, group_id::VARCHAR FROM duplicates SEMI JOIN kept USING (entry_id) WHERE level = 'near'"
 _LICENSE_TEXTS = """SELECT coalesce(repo_name, ''), coalesce(sha, ''), list_sort(list(DISTINCT license_text))
-FROM origin_lookups SEMI JOIN (FROM entries SEMI JOIN kept USING (entry_id)) USING (repo_name, sha, code_hash)
+FROM origin_lookups o SEMI JOIN (FROM entries SEMI JOIN kept USING (entry_id)) e
+ON o.code_hash = e.code_hash AND o.repo_name IS NOT DISTINCT FROM e.repo_name AND o.sha IS NOT DISTINCT FROM e.sha
 WHERE license_text <> '' GROUP BY ALL"""
 _SOURCES = """SELECT source, revision, sha256, license, license_link FROM sources
 WHERE source IN (SELECT source FROM entries SEMI JOIN kept USING (entry_id)) ORDER BY source"""
