@@ -85,7 +85,7 @@ class Repository:
         self._git.update_environment(**_ENVIRONMENT)
 
     def _run(self, *arguments: str, **environment: str) -> bytes:
-        status, out, errors = self._git.execute(  # type: ignore[call-overload]
+        status, out, errors = self._git.execute(
             [self._git.GIT_PYTHON_GIT_EXECUTABLE, *arguments],
             with_extended_output=True,
             with_exceptions=False,

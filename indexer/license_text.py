@@ -48,9 +48,10 @@ _TITLES = {
     "CC-BY-NC-ND-4.0": "attribution noncommercial noderivatives 4 0 international",
 }
 _RESTRICTION = re.compile(
-    r"commons clause|non ?commercial (?:\w+ ){0,4}only|only for non ?commercial|not be used for commercial"
+    r"commons clause|non ?commercial (?:\w+ ){0,4}only|only for non ?commercial (?!distribution)|not be used for commercial"
 )
 _COPYRIGHT = re.compile(r"(?:copyright\b.{0,80}?(?:\(c\)|©|\b(?:19|20)\d\d\b)|©|\(c\) *(?:19|20)\d\d\b)", re.IGNORECASE)
+_WITHIN = re.compile(r"\bCopyright (?:\([cC]\)|©) .*")
 _UNDATED = re.compile(r"Copyright:? (?!Notice|License|Holder|Owner|FAQ)[A-Z][a-z]")
 _NOT_A_HOLDER = re.compile(
     r"[\[<{](?:yyyy|year|name of|fullname)|Free Software Foundation|Sam Hocevar|WIPO", re.IGNORECASE
@@ -89,5 +90,11 @@ def recognise(text: str) -> list[str]:
 def copyright_lines(text: str) -> list[str]:
     """The lines that name a holder, without the licence's own copyright and its unfilled templates."""
     lines = (" ".join(line.split()).strip("#*/>\"'\ufeff ") for line in text.splitlines())
-    held = (line[:300] for line in lines if _COPYRIGHT.match(line) or _UNDATED.match(line))
-    return list(dict.fromkeys(line for line in held if not _NOT_A_HOLDER.search(line)))
+    notices = filter(None, map(_notice, lines))
+    return list(dict.fromkeys(notice[:300] for notice in notices if not _NOT_A_HOLDER.search(notice)))
+
+
+def _notice(line: str) -> str | None:
+    if _COPYRIGHT.match(line) or _UNDATED.match(line):
+        return line
+    return within[0] if (within := _WITHIN.search(line)) else None

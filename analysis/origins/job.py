@@ -1,5 +1,6 @@
 """Visits each repository once, and stores what was found there."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,6 +18,7 @@ from .lookup import GITHUB, Commit
 from .records import Module, Origin, outcome
 
 DEFAULT_BASE_URL = GITHUB
+log = logging.getLogger(__name__)
 Progress = Callable[[str, int, int | None], None]
 
 
@@ -73,8 +75,11 @@ def find_origins(
 ) -> Report:
     db = Path(db)
     sources.check()
-    with reading(db, wait):  # before a folder is made beside it
-        folder = work_folder(db) / "origins"
+    with reading(db, wait) as con:
+        known = {name for (name,) in con.execute("SELECT lower(repo_name) FROM repositories").fetchall()}
+    for name in (name for name in sources.clones if name.lower() not in known):
+        log.warning("No row comes from %s, so its clone is not used", name)
+    folder = work_folder(db) / "origins"
     with claim(folder):
         storage.merge(db, folder, wait)
         modules = storage.wanted(db, where, again, [name.lower() for name in sources.clones], wait)

@@ -47,7 +47,7 @@ def definitions(text: str) -> list[Definition]:
         while around and around[-1].lines[0].indent >= line.indent:
             around.pop()
         if header := _HEADER.match(line.text):
-            is_method = header[1] == "def" and around and around[-1].keyword == "class"
+            is_method = header[1] == "def" and bool(around) and around[-1].keyword == "class"
             around.append(Definition(header[1], header[2], []))
             found += [] if is_method else around[-1:]
         for definition in around:
