@@ -47,8 +47,9 @@ _TITLES = {
     "CC-BY-NC-SA-4.0": "attribution noncommercial sharealike 4 0 international",
     "CC-BY-NC-ND-4.0": "attribution noncommercial noderivatives 4 0 international",
 }
+_NONCOMMERCIAL = "non ?commercial (?!distribution)"  # GPL-2.0 has a term on "noncommercial distribution"
 _RESTRICTION = re.compile(
-    r"commons clause|non ?commercial (?:\w+ ){0,4}only|only for non ?commercial (?!distribution)|not be used for commercial"
+    rf"commons clause|{_NONCOMMERCIAL}(?:\w+ ){{0,4}}only|only for {_NONCOMMERCIAL}|not be used for commercial"
 )
 _COPYRIGHT = re.compile(r"(?:copyright\b.{0,80}?(?:\(c\)|©|\b(?:19|20)\d\d\b)|©|\(c\) *(?:19|20)\d\d\b)", re.IGNORECASE)
 _WITHIN = re.compile(r"\bCopyright (?:\([cC]\)|©) .*")
