@@ -55,7 +55,7 @@ _COPYRIGHT = re.compile(r"(?:copyright\b.{0,80}?(?:\(c\)|©|\b(?:19|20)\d\d\b)|�
 _WITHIN = re.compile(r"\bCopyright (?:\([cC]\)|©) .*")
 _UNDATED = re.compile(r"Copyright:? (?!Notice|License|Holder|Owner|FAQ)[A-Z][a-z]")
 _NOT_A_HOLDER = re.compile(
-    r"[\[<{](?:yyyy|year|name of|fullname)|Free Software Foundation|Sam Hocevar|WIPO", re.IGNORECASE
+    r"[\[<{](?:yyyy|year|name of|fullname)|name of author|Free Software Foundation|Sam Hocevar|WIPO", re.IGNORECASE
 )
 
 
