@@ -19,7 +19,7 @@ from .store.work import clear, replacing
 Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
 _BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
 _STARTED, _READY = "started.json", "ready.json"
-_KEPT = pa.schema({"key": pa.string(), "row_hash": pa.string(), "position": pa.int64()})
+_KEPT = pa.schema([pa.field("key", pa.string()), pa.field("row_hash", pa.string()), pa.field("position", pa.int64())])
 
 
 @dataclass
