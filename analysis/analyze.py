@@ -38,6 +38,7 @@ def analyze(
     wait: float = DEFAULT_WAIT,
     *,
     forget: Iterable[str] = (),
+    workers: int | None = None,
     progress: Progress = lambda *_: None,
 ) -> Report:
     """The benchmarks of earlier runs are checked again, but for those in `forget` or replaced by name."""
@@ -54,7 +55,7 @@ def analyze(
             tables = {name: table for run in PASSES for name, table in run(con).items()}
         key = hashlib.sha256(json.dumps([state, problems]).encode()).hexdigest()
         if not (slow := _saved(folder, key)):
-            corpus = fingerprinted(modules, progress)
+            corpus = fingerprinted(modules, workers, progress)
             slow = duplicates(corpus) | contamination(corpus, problems)
         try:
             _store(db, wait, tables | slow, state)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from .benchmark_problems import Problem
 from .duplicates.fingerprint import Fingerprint, core_hash, fingerprint
 from .duplicates.groups import Corpus, Family, Module
-from .duplicates.near import MIN_CODE, MIN_OPS, code_similarity, op_similarity
+from .duplicates.near import MIN_CODE, MIN_OPS, Shape, are_near, code_similarity, op_similarity
 
 KINDS = ("copy", "near", "same_ops")  # strongest first
 _TEXT = pa.string()
@@ -44,13 +44,15 @@ def _hits(corpus: Corpus, by_ops: dict[frozenset[str], list[Family]], problem: P
         return
     ours, ops = fingerprint(problem.python_code, problem.entry_point), frozenset(problem.ops)
     core = core_hash(problem.python_code, problem.entry_point)
+    shape = Shape(ours.features, ours.entry_features, ops)
     for family in (family for theirs in by_ops if op_similarity(ops, theirs) >= MIN_OPS for family in by_ops[theirs]):
         similarity = code_similarity(ours.features, family.shape.features)
+        near = similarity >= MIN_CODE and are_near(shape, family.shape)
         for module in family.members:
             if evidence := _copied(ours, core, module, corpus.fingerprints[module.entry_id], similarity):
                 yield Hit(module.entry_id, *problem[:2], "copy", 1.0, f"{evidence}; {_ops(ops, family.shape.ops)}")
-            elif similarity >= MIN_CODE or (ops and ops == family.shape.ops):
-                kind = "near" if similarity >= MIN_CODE else "same_ops"
+            elif near or (ops and ops == family.shape.ops):
+                kind = "near" if near else "same_ops"
                 evidence = f"{similarity:.0%} of the data flow is shared; {_ops(ops, family.shape.ops)}"
                 yield Hit(module.entry_id, *problem[:2], kind, round(similarity, 3), evidence)
 

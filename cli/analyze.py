@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
 from .output import chosen, emit, say
 from .progress import progress_bar
 
@@ -15,6 +15,7 @@ def analyze(
     db: Db = DEFAULT_DB,
     against: Annotated[list[str] | None, typer.Option(metavar="[NAME=]PATH", help=_AGAINST)] = None,
     forget: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Drop an earlier run's benchmark.")] = None,
+    workers: Workers = None,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
     output: Output = None,
@@ -31,7 +32,7 @@ def analyze(
 
     chosen(format, output)
     with progress_bar() as progress:
-        report = analysis.analyze(db, against or (), wait, forget=forget or (), progress=progress)
+        report = analysis.analyze(db, against or (), wait, forget=forget or (), workers=workers, progress=progress)
     with reading(db, wait) as con:
         result = queries.execute(con, "contaminated_rows" if against else "distinct_modules")
         benchmarks = queries.execute(con, "contamination_summary").dicts()

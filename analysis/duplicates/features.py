@@ -10,17 +10,19 @@ from typing import Any
 
 from ...indexer.catalog import api, op_name, without_inplace
 from .outline import Function, Outline, parameters, qualify, targets
+from .words import LAYER_MEMBERS
 
 _PLAIN = "_"  # a value that we know nothing about
 _SILENT = (ast.Assert, ast.Raise, ast.JoinedStr, ast.expr_context)
 _DESCRIPTIONS = frozenset({"__repr__", "__str__", "extra_repr"})
 
 
-def features(module: Outline, statements: Iterable[ast.stmt]) -> list[str]:
-    flow = _Flow(module)
+def features(module: Outline, statements: Iterable[ast.stmt]) -> dict[ast.stmt, list[str]]:
+    flow, found = _Flow(module), dict[ast.stmt, list[str]]()
     for statement in statements:
+        flow.found = found[statement] = []
         flow.label(statement)
-    return flow.found
+    return found
 
 
 class _Flow:
@@ -71,7 +73,7 @@ class _Flow:
             return library
         if self.label(node.value) == "self" and node.attr in self.module.members:
             return self.members.get(node.attr, _PLAIN)
-        return _PLAIN if node.attr in self.module.members else node.attr
+        return node.attr if node.attr in LAYER_MEMBERS else _PLAIN
 
     def _call(self, node: ast.Call) -> str:
         callee, inputs = node.func, []

@@ -24,7 +24,8 @@ Features = NDArray[np.uint32]  # sorted, and each once
 class Fingerprint(NamedTuple):
     exact: str
     renamed: str
-    features: Features
+    features: Features  # of the entry point and all that it needs
+    entry_features: Features  # of its class alone
 
 
 def fingerprint(text: str, entry_point: str | None) -> Fingerprint:
@@ -37,10 +38,11 @@ def fingerprint(text: str, entry_point: str | None) -> Fingerprint:
                 words = [*chain.from_iterable(spelled), Own(entry_point, GLOBAL, entry_point)]
                 exact = _digest(word if isinstance(word, str) else word.written for word in words)
                 found = features(module, _needed(module, spelled, entry_point))
-                return Fingerprint(exact, _renamed(words), _numbered(found))
+                whole, own = chain.from_iterable(found.values()), found[module.definitions[entry_point]]
+                return Fingerprint(exact, _renamed(words), _numbered(whole), _numbered(own))
     tokens = (token for line in logical_lines(text) for token in (str(line.indent), *TOKEN.findall(line.text)))
     digest = _digest([entry_point or "", *tokens])
-    return Fingerprint(digest, digest, _numbered([]))
+    return Fingerprint(digest, digest, _numbered([]), _numbered([]))
 
 
 def core_hash(text: str, entry_point: str | None) -> str | None:
@@ -82,7 +84,7 @@ def _digest(words: Iterable[str]) -> str:
     return hashlib.sha256("\n".join(words).encode(errors="backslashreplace")).hexdigest()[:16]
 
 
-def _numbered(found: list[str]) -> Features:
+def _numbered(found: Iterable[str]) -> Features:
     """A feature's second occurrence is another feature, so that three layers differ from ten."""
     numbers = {zlib.crc32(name.encode(), repeat) for name, count in Counter(found).items() for repeat in range(count)}
     return np.array(sorted(numbers), np.uint32)

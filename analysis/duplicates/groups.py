@@ -1,14 +1,14 @@
 """From the index's modules to the `duplicates` table."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 
-from .fingerprint import Fingerprint, fingerprint
+from .fingerprint import Fingerprint
 from .near import Shape, near_groups
+from .parallel import fingerprints
 
 LEVELS = ("exact", "renamed", "near")
 _SCHEMA = pa.schema({"entry_id": pa.string(), "level": pa.string(), "group_id": pa.string(), "is_first": pa.bool_()})
@@ -45,19 +45,20 @@ def read_modules(con: duckdb.DuckDBPyConnection) -> list[Module]:
     return [Module(*row) for row in con.execute(_MODULES).fetchall()]
 
 
-def fingerprinted(modules: Sequence[Module], progress: Callable[[str, int, int], None] = lambda *_: None) -> Corpus:
-    once = cache(fingerprint)
-    prints: dict[str, Fingerprint] = {}
+def fingerprinted(
+    modules: Sequence[Module], workers: int | None = None, progress: Callable[[str, int, int], None] = lambda *_: None
+) -> Corpus:
+    texts = list(dict.fromkeys((module.code, module.entry_point) for module in modules))
+    by_text = dict(zip(texts, fingerprints(texts, workers, progress), strict=True))
+    prints = {module.entry_id: by_text[module.code, module.entry_point] for module in modules}
     members: dict[str, list[Module]] = {}
-    for done, module in enumerate(modules, 1):
-        prints[module.entry_id] = found = once(module.code, module.entry_point)
-        members.setdefault(found.renamed, []).append(module)
-        if done % 200 == 0:
-            progress("duplicates", done, len(modules))
+    for module in modules:
+        members.setdefault(prints[module.entry_id].renamed, []).append(module)
     families = {}
     for renamed, group in sorted(members.items()):
-        features = min((prints[module.entry_id] for module in group), key=lambda found: found.exact).features
-        families[renamed] = Family(Shape(features, frozenset(op for module in group for op in module.ops)), group)
+        first = min((prints[module.entry_id] for module in group), key=lambda found: found.exact)
+        ops = frozenset(op for module in group for op in module.ops)
+        families[renamed] = Family(Shape(first.features, first.entry_features, ops), group)
     return Corpus(prints, families)
 
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from .fingerprint import Features
 
 MIN_CODE = 0.8  # the share of their features that near modules have in common
-MIN_OPS = 0.75  # and of their ops
+MIN_ENTRY = 0.6  # the same for their entry points alone, or a large shared helper would be enough
+MIN_OPS = 0.75  # and for their ops
 _BANDS, _ROWS = 24, 5  # a pair at MIN_CODE shares no band once in 14,000 times
 _NEIGHBOURS = 8  # how far along a crowded bucket a module is compared
 _SLACK = 0.15  # four standard errors of the signatures' estimate
@@ -19,6 +20,7 @@ class Shape(NamedTuple):
     """What modules are compared by."""
 
     features: Features
+    entry_features: Features
     ops: frozenset[str]
 
 
@@ -32,7 +34,14 @@ def op_similarity(one: frozenset[str], other: frozenset[str]) -> float:
 
 
 def are_near(one: Shape, other: Shape) -> bool:
-    return op_similarity(one.ops, other.ops) >= MIN_OPS and code_similarity(one.features, other.features) >= MIN_CODE
+    return (
+        op_similarity(one.ops, other.ops) >= MIN_OPS
+        and code_similarity(one.features, other.features) >= MIN_CODE
+        and (
+            len(one.entry_features) + len(other.entry_features) == 0
+            or code_similarity(one.entry_features, other.entry_features) >= MIN_ENTRY
+        )
+    )
 
 
 def near_groups(shapes: Sequence[Shape]) -> list[int]:

@@ -11,7 +11,7 @@ from .outline import Function, Outline, is_name, parameters, qualify
 
 GLOBAL, MEMBER, KEYWORD = 0, -1, -2  # the scopes that are not a function's
 _FIXED = frozenset({"forward", "backward", "get_inputs", "get_init_inputs"})  # called by name from outside
-_LAYER_MEMBERS = frozenset({"weight", "bias", "data", "shape", "dtype", "device", "training"})
+LAYER_MEMBERS = frozenset({"weight", "bias", "data", "shape", "dtype", "device", "training"})
 _UNSPOKEN = frozenset({"ctx", "kind", "type_comment", "type_params", "simple"})
 
 
@@ -90,7 +90,7 @@ class Speller:
             word = words[index]
             if type(word) is list and word[0] in bound and not (scope == GLOBAL and word[0] in _FIXED):
                 words[index] = Own(word[0], scope, word[0])
-                words[index + 1 : index + len(word)] = map(self._foreign, word[1:])
+                words[index + 1 : index + len(word)] = map(self._of_variable, word[1:])
 
     def _qualified(self, chain: list[str]) -> str:
         name = self.module.imports.get(chain[0], chain[0])
@@ -104,7 +104,11 @@ class Speller:
 
     def _foreign(self, name: str) -> Word:
         """An attribute of something other than `self`: in `x.relu()` it is torch's, whatever `self.relu` is."""
-        return f".{name}" if name in api().methods or name in _LAYER_MEMBERS else self._member(name)
+        return f".{name}" if name in api().methods or name in LAYER_MEMBERS else self._member(name)
+
+    def _of_variable(self, name: str) -> Word:
+        """`config.width` is not `self.width`. Only a method is taken to be the module's own here."""
+        return self._foreign(name) if self._named(name) else f".{name}"
 
     def _attribute(self, node: ast.expr) -> None:
         names: list[str] = []
