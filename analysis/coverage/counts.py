@@ -8,38 +8,43 @@ import duckdb
 from .lists import Item
 from .names import Names, Resolved
 
+# Items and entries are numbered, because grouping by numbers is quicker than by names.
 _COUNTS = """
-WITH wanted AS (
-    SELECT DISTINCT unnest($ops::VARCHAR[]) AS op, unnest($levels::VARCHAR[]) AS level
-), compiled AS (
-    SELECT entry_id, op, 'triton' AS way FROM kernel_ops WHERE computed_here
-    UNION ALL SELECT entry_id, op, kind FROM library_calls
-), written AS (
-    SELECT DISTINCT entry_id, op FROM module_ops WHERE in_forward
+WITH wanted AS MATERIALIZED (
+    SELECT row_number() OVER () AS item, * FROM (
+        SELECT DISTINCT unnest($ops::VARCHAR[]) AS op, unnest($levels::VARCHAR[]) AS level
+    )
+), counted AS MATERIALIZED (
+    SELECT row_number() OVER () AS n, entry_id, n_library_calls IS NULL AS uncompiled, hash(module) AS module,
+        module IS NOT NULL AS has_module, status = 'pass' OR repaired AS verified
+    FROM entries LEFT JOIN ({modules}) USING (entry_id) LEFT JOIN verdicts USING (entry_id)
+    WHERE entry_id IN ({within}
+    )
+), links AS MATERIALIZED (
+    SELECT item, aten_op AS op, level = 'compiler' AND aten_op = wanted.op AS own FROM wanted JOIN op_links USING (op)
 ), uses AS (
-    SELECT op, level, entry_id, way
-    FROM written JOIN wanted USING (op) LEFT JOIN (
-        SELECT entry_id, op_links.op, way FROM compiled JOIN op_links ON compiled.op = aten_op
-    ) USING (entry_id, op)
-    UNION ALL SELECT op, level, entry_id, way FROM compiled JOIN wanted USING (op) WHERE level = 'compiler'
-    UNION ALL SELECT op, level, entry_id, NULL FROM kernel_ops JOIN wanted USING (op) WHERE level = 'compiler'
+    SELECT item, entry_id, true AS used, NULL AS way FROM module_ops JOIN wanted USING (op) WHERE in_forward
+    UNION ALL SELECT item, entry_id, own, if(computed_here, 'triton', NULL) FROM kernel_ops JOIN links USING (op)
+    UNION ALL SELECT item, entry_id, own, kind FROM library_calls JOIN links USING (op)
     UNION ALL -- without compiled code, an op that can only become this one stands for it
-    SELECT wanted.op, level, entry_id, NULL
-    FROM written JOIN ops USING (op) JOIN wanted ON lowers_to[1] = wanted.op
-    SEMI JOIN (FROM entries WHERE n_library_calls IS NULL) USING (entry_id)
-    WHERE level = 'compiler' AND len(lowers_to) = 1 AND 'core' NOT IN tags
-    UNION ALL SELECT op, level, entry_id, 'triton'
-    FROM kernel_calls JOIN wanted ON op = regexp_replace(name, '^(tl_math|tl[.]math)[.]', 'tl.')
+    SELECT item, entry_id, true, NULL
+    FROM module_ops SEMI JOIN (FROM counted WHERE uncompiled) USING (entry_id) JOIN (
+        SELECT item, ops.op FROM ops JOIN wanted ON lowers_to[1] = wanted.op
+        WHERE level = 'compiler' AND len(lowers_to) = 1 AND 'core' NOT IN tags
+    ) USING (op) WHERE in_forward
+    UNION ALL SELECT item, entry_id, true, 'triton' FROM kernel_calls JOIN (
+        SELECT item, unnest([op, 'tl_math' || op[3:], 'tl.math' || op[3:]]) AS name FROM wanted WHERE level = 'triton'
+    ) USING (name)
 ), per_entry AS (
-    SELECT op, level, entry_id,
+    SELECT item, n,
         bool_or(way = 'triton') AS triton, bool_or(way = 'extern') AS library, bool_or(way = 'aten') AS fallback
-    FROM uses WHERE entry_id IN ({within}
-    ) GROUP BY ALL
+    FROM uses JOIN counted USING (entry_id) GROUP BY item, n HAVING bool_or(used)
 )
-SELECT op, level, count(*), count(DISTINCT module), count(*) FILTER (status = 'pass' OR repaired),
-    count(*) FILTER (triton), count(*) FILTER (library), count(*) FILTER (fallback), min(entry_id)
-FROM per_entry LEFT JOIN ({modules}) USING (entry_id) LEFT JOIN verdicts USING (entry_id)
-GROUP BY ALL
+SELECT op, level, figures.* EXCLUDE (item) FROM wanted JOIN (
+    SELECT item, count(*) AS n_rows, count(DISTINCT module) FILTER (has_module), count(*) FILTER (verified),
+        count(*) FILTER (triton), count(*) FILTER (library), count(*) FILTER (fallback), min(entry_id)
+    FROM per_entry JOIN counted USING (n) GROUP BY item
+) figures USING (item)
 """
 _GROUPS = "SELECT entry_id, group_id AS module FROM duplicates WHERE level = 'renamed'"
 _TEXTS = "SELECT entry_id, hash(python_code) AS module FROM texts WHERE python_code IS NOT NULL"

@@ -13,7 +13,8 @@ SCHEMA = re.compile(r"(\w+)::(\w+)(?:\.(\w+))?\(.*\)\s*->\s*\S.*")
 _BULLET = re.compile(r"(?:[-*+]\s|-(?=[\w\[])|[\u2022\u25e6\u25aa\u00b7\u2013\u2014]|\d+[.)]\s)\s*")
 _BOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
-_REMARK = re.compile(r"\s[-\u2013\u2014]+\s|\s[#@]|:\s|//|<!--")
+_MARKUP = re.compile(r"</?[a-z]+(?: [^<>]*)?/?>|<!--(?s:.*?)-->|&nbsp;|\x1b\[[\d;]*m|[\ufeff\u200b]")
+_REMARK = re.compile(r"\s[-\u2013\u2014]+\s|\s[#@]|:\s|//")
 _COLUMNS = ("op", "ops", "operator", "operators", "operation", "opname", "operatorname", "atenop", "schema", "function")
 _LOOSE_COLUMNS = ("name", "api")
 
@@ -34,7 +35,7 @@ def parse(text: str, column: str | None = None) -> OpList:
     """`column` names the column of a table, where its header does not make that plain."""
     if "\0" in text:
         raise KernelIndexError("the list is not UTF-8 text: save it as UTF-8")
-    lines = text.removeprefix("\ufeff").replace("\u00a0", " ").replace("\u200b", "").splitlines()
+    lines = _MARKUP.sub("", text).replace("\u00a0", " ").splitlines()
     found = _table(lines, column) or _outline([line.rstrip() for line in lines if re.search(r"[^\W_]", line)])
     if not found.items:
         raise KernelIndexError("the list names no op: write one on each line, or name a table's column with --column")

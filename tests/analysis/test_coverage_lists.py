@@ -23,6 +23,7 @@ def names():
         "relu\nhardsoftmax\nconv2d",
         "\ufeffrelu \r\n\r\n\u00a0hardsoftmax\r\nconv2d\r\n",
         "relu, hardsoftmax, conv2d",
+        "<details>\n<!--\n- abs\n-->\n- <b>relu</b>&nbsp;\n- \x1b[32mhardsoftmax\x1b[0m\n- conv2d<br/>\n</details>",
         '["relu", "hardsoftmax", "conv2d"]',
         "# wanted\nrelu  # first\nhardsoftmax (maybe)\nconv2d(x, w)",
         "My operators\n====\nactivations\n- relu\n- hardsoftmax\nlinear\n- conv2d",
