@@ -1,6 +1,7 @@
 """`analyze` on real index files: groups, benchmarks as people keep them, and an index that is in use."""
 
 import json
+import re
 import shutil
 
 import duckdb
@@ -137,7 +138,10 @@ def test_a_blocked_write_keeps_the_work(db, monkeypatch):
 def test_every_kernelbench_problem_is_a_copy_of_itself(shared_data, make_index):
     problems = read_benchmark(shared_data / "kernelbench.jsonl")
     assert len(problems) == 270 and not any(problem.unreadable for problem in problems)
-    rows = [{"uuid": p.problem, "python_code": p.python_code.replace("Model", "Mine")} for p in problems[::6]]
+    rows = [
+        {"uuid": p.problem, "entry_point": "Mine", "python_code": re.sub(r"\bModel\b", "Mine", p.python_code)}
+        for p in problems[::6]
+    ]
     db = make_index(rows)
     analyze(db, [shared_data / "kernelbench.jsonl"])
     found = "SELECT count(*) FROM contamination WHERE kind = 'copy' AND entry_id = 'rows:' || problem"
