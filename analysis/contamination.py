@@ -11,12 +11,7 @@ from .duplicates.groups import Corpus, Family, Module
 from .duplicates.near import MIN_CODE, MIN_OPS, Shape, are_near, code_similarity, op_similarity
 
 KINDS = ("copy", "near", "same_ops")  # strongest first
-_TEXT = pa.string()
-_HITS = pa.schema(
-    {"entry_id": _TEXT, "benchmark": _TEXT, "problem": _TEXT, "kind": _TEXT, "similarity": pa.float64()}
-    | {"evidence": _TEXT}
-)
-_PROBLEMS = pa.schema({name: pa.list_(_TEXT) if name == "ops" else _TEXT for name in Problem._fields})
+_TYPES: dict[str, pa.DataType] = {"similarity": pa.float64(), "ops": pa.list_(pa.string())}  # the rest is text
 
 
 class Hit(NamedTuple):
@@ -32,11 +27,13 @@ def contamination(corpus: Corpus, problems: Sequence[Problem]) -> dict[str, pa.T
     by_ops: dict[frozenset[str], list[Family]] = {}
     for family in corpus.families.values():
         by_ops.setdefault(family.shape.ops, []).append(family)
-    hits = [hit._asdict() for problem in problems for hit in _hits(corpus, by_ops, problem)]
-    return {
-        "contamination": pa.Table.from_pylist(hits, _HITS),
-        "benchmark_problems": pa.Table.from_pylist([problem._asdict() for problem in problems], _PROBLEMS),
-    }
+    hits = [hit for problem in problems for hit in _hits(corpus, by_ops, problem)]
+    return {"contamination": _table(hits, Hit._fields), "benchmark_problems": _table(problems, Problem._fields)}
+
+
+def _table(records: Sequence[Hit | Problem], columns: Sequence[str]) -> pa.Table:
+    schema = pa.schema({name: _TYPES.get(name, pa.string()) for name in columns})
+    return pa.Table.from_pylist([record._asdict() for record in records], schema)
 
 
 def _hits(corpus: Corpus, by_ops: dict[frozenset[str], list[Family]], problem: Problem) -> Iterator[Hit]:

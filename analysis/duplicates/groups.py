@@ -11,7 +11,9 @@ from .near import Shape, near_groups
 from .parallel import fingerprints
 
 LEVELS = ("exact", "renamed", "near")
-_SCHEMA = pa.schema({"entry_id": pa.string(), "level": pa.string(), "group_id": pa.string(), "is_first": pa.bool_()})
+_SCHEMA = pa.schema(dict.fromkeys(("entry_id", "level", "group_id"), pa.string())).append(
+    pa.field("is_first", pa.bool_())
+)
 _MODULES = """
     SELECT entry_id, entry_point, python_code, coalesce(ops, []) FROM entries JOIN texts USING (entry_id)
     LEFT JOIN (

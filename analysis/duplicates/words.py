@@ -72,7 +72,8 @@ class Speller:
 
     def _parts(self, node: ast.AST, skip: int = 0) -> None:
         self.words.append(f"<{type(node).__name__}")
-        for name in _fields(type(node), self.bare)[skip:]:
+        kind: Any = type(node)
+        for name in _fields(kind, self.bare)[skip:]:
             self._visit(getattr(node, name))
 
     def _name(self, name: str, binds: bool) -> None:
