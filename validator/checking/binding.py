@@ -10,6 +10,7 @@ import torch
 
 from ..rewrap import SlotLayout
 from .candidate import Candidate
+from .outcome import Values
 from .probing import Group, probe
 from .reference import Reference, Trial
 from .returns import Returns, find_returns
@@ -55,24 +56,12 @@ class Search:
 
     def _bindings(self, published: list[str]) -> Iterator[list[str]]:
         """The wrapper's own, then those by order of first use, then what probing leaves open."""
-        watch = self.reference.watch
         if len(published) == len(self.slots) and all(source in self.values for source in published):
             yield published
-        by_use = [binding for order in (watch.read, watch.touched) if (binding := self._in_order(order))]
-        yield from by_use
-        if by_use:
-            yield from self._narrowed(by_use[0])
-
-    def _in_order(self, used: Iterable[str]) -> list[str] | None:
-        free = [source for source in dict.fromkeys([*used, *self.values]) if source in self.values]
-        binding = []
-        for slot in self.slots:
-            source = next((source for source in free if _fits(self.values[source], slot)), None)
-            if source is None:
-                return None
-            free.remove(source)
-            binding.append(source)
-        return binding
+        likely = by_use(self.reference, self.slots)
+        yield from likely
+        if likely:
+            yield from self._narrowed(likely[0])
 
     def _narrowed(self, guess: list[str]) -> Iterator[list[str]]:
         binding = list(guess)
@@ -97,6 +86,24 @@ class Search:
                 binding[before], binding[place] = binding[place], source
             open_slots = [[slot for slot in slots if slot not in settled.values()] for slots in open_slots]
             yield list(binding)
+
+
+def by_use(reference: Reference, slots: list[SlotLayout]) -> list[list[str]]:
+    """The bindings that follow from the order in which eager first reads, and first computes with, each tensor."""
+    orders = (reference.watch.read, reference.watch.touched)
+    return [binding for order in orders if (binding := _in_order(order, reference.own_values, slots))]
+
+
+def _in_order(used: Iterable[str], values: Values, slots: list[SlotLayout]) -> list[str] | None:
+    free = [source for source in dict.fromkeys([*used, *values]) if source in values]
+    binding = []
+    for slot in slots:
+        source = next((source for source in free if _fits(values[source], slot)), None)
+        if source is None:
+            return None
+        free.remove(source)
+        binding.append(source)
+    return binding
 
 
 def _fits(tensor: torch.Tensor, slot: SlotLayout) -> bool:

@@ -104,6 +104,10 @@ class Reference:
             trials += [self._trial(number, first_seed + number, "binary") for number in range(count, 2 * count)]
         return trials
 
+    def more_trials(self, last: Trial, count: int) -> list[Trial]:
+        """Signed and own inputs in turn."""
+        return [self._trial(last.number + n, last.seed + n, "signed" if n % 2 else "own") for n in range(1, count + 1)]
+
     def _trial(self, number: int, seed: int, inputs: str) -> Trial:
         """The most telling values that give a finite result, falling back towards the row's own."""
         tried: list[tuple[float, Trial]] = []

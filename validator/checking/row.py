@@ -1,13 +1,14 @@
 """Judges one row: test it as wrapped, and if that fails, find out whether the wrapper or the kernels are at fault."""
 
 from dataclasses import replace
+from functools import cached_property
 
 from ..backends.base import Backend, execute
 from ..records import OnStage, Stage, Task, Verdict
 from ..rewrap import Wrapping, read_wrapping
 from ..rewrites import port
 from . import timing
-from .binding import Search
+from .binding import Search, by_use
 from .candidate import Candidate, Check
 from .errors import verdict_for
 from .reference import Reference, Trial, is_constant
@@ -15,6 +16,7 @@ from .watch import count_graphs
 
 _SEEDS = 1_000  # for each round of trials, so that a repair is verified on seeds that did not find it
 _ATTEMPTS = 2
+_SECOND_LOOK = 12  # trials
 
 
 class Row:
@@ -53,6 +55,9 @@ class Row:
             return self._build(candidate, reference)
         try:
             check = candidate.check(reference, trials, "published")
+            if not check.difference.cause and self._looks_swapped(reference):
+                trials = trials + reference.more_trials(trials[-1], _SECOND_LOOK)
+                check = candidate.check(reference, trials, "published")
         except Exception as error:
             failure = verdict_for(error, "triton", self.backend)
             if failure.status != "runtime_error" or not self.backend.healthy():
@@ -62,6 +67,15 @@ class Row:
             return self._agreement(reference, candidate, trials, check)
         failure = Verdict("mismatch", check.difference.cause, check.difference.detail, trials=check.results)
         return self._repair(reference, candidate, trials, failure) or self._disagreement(reference, failure)
+
+    def _looks_swapped(self, reference: Reference) -> bool:
+        """A module that is nearly blind to a swap can match a few trials by luck, so such a wrapper gets more."""
+        likely = by_use(reference, self.wrapping.slots) if self.wrapping else []
+        return bool(self.wrapping and likely and self.wrapping.arguments not in likely)
+
+    @cached_property
+    def wrapping(self) -> Wrapping | None:
+        return read_wrapping(self.triton.code)
 
     def _trials(self, reference: Reference, round_: int) -> list[Trial]:
         first = (self.settings.seed * (_ATTEMPTS + 1) + round_) * _SEEDS
@@ -89,7 +103,7 @@ class Row:
         if reference.random and not breaks:
             detail = "the module draws random numbers, and the two sides cannot be shown to draw the same"
             return replace(failure, status="inconclusive", cause="random", detail=detail)
-        if read_wrapping(self.triton.code) and (breaks or count_graphs(reference.side, reference.own_values) > 1):
+        if self.wrapping and (breaks or count_graphs(reference.side, reference.own_values) > 1):
             where = f" at {breaks[0]}" if breaks else ""
             detail = f"only the first graph is there: the module's graph breaks{where}; {failure.detail}"
             return replace(failure, cause="first_graph_only", detail=detail)
@@ -104,7 +118,7 @@ class Row:
         self, reference: Reference, candidate: Candidate, trials: list[Trial], failure: Verdict
     ) -> Verdict | None:
         """A `wrapper_fault`, if some way of feeding and reading `call()` gives eager's results."""
-        wrapping = read_wrapping(self.triton.code)
+        wrapping = self.wrapping
         if wrapping is None:
             return None
         self._enter("repair")
