@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..indexer import __version__
 from ..indexer.errors import KernelIndexError, first_line
 from .analyze import analyze
 from .coverage import coverage
@@ -29,9 +30,7 @@ app.add_typer(runs)
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"kernelindex {version('kernelindex')}")
+        print(f"kernelindex {__version__}")
         raise typer.Exit
 
 

@@ -4,10 +4,12 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
+from ...indexer import __version__
 from ...indexer.errors import KernelIndexError, first_line
 from ..filters import Filters
 from .records import Plan, Written
@@ -82,7 +84,7 @@ def describe(folder: Path, plan: Plan, chosen: Selection, written: list[Written]
         "origins": _digest((row.permalink, row.copyrights) for row in chosen.rows),
         "splits": _digest((item.row.entry_id, item.split) for item in written),
     }
-    versions = {name: version(name) for name in ("kernelindex", "pyarrow")}
+    versions = {"kernelindex": __version__, "pyarrow": pyarrow.__version__}
     sources = {source.source: source.sha256 for source in chosen.sources}
     remaining = {stage.step: stage.remaining for stage in chosen.funnel}
     return Manifest(plan, versions, sources, remaining, inputs, file_digests(folder))
