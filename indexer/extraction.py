@@ -17,6 +17,7 @@ from .modules import module_facts
 from .readers.rows import code_hash, storable
 from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
 from .store.work import replacing
+from .syntax.fences import unfenced
 
 Row = dict[str, object]
 _SCALARS: dict[type, pa.DataType] = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
@@ -31,14 +32,23 @@ def extract(entry: Entry | Rejected) -> Row:
     crashes = []
     try:
         if entry.python_code:
-            module = module_facts(entry.python_code, entry.entry_point)
+            module = module_facts(unfenced(entry.python_code), entry.entry_point, _package(entry))
     except Exception as error:
         crashes.append(_crash("python_code", error))
     try:
-        triton = triton_facts(entry.triton_code, entry.original_triton_code)
+        triton = triton_facts(
+            entry.triton_code and unfenced(entry.triton_code), entry.original_triton_code, entry.path is not None
+        )
     except Exception as error:
         crashes.append(_crash("triton_code", error))
     return _row(entry, module, triton, crashes)
+
+
+def _package(entry: Entry) -> str | None:
+    if entry.path is None:
+        return None
+    name = entry.module_name or ""
+    return name if entry.path.endswith("__init__.py") else name.rpartition(".")[0]
 
 
 def unread(entry: Entry | Rejected, reason: str) -> Row:

@@ -26,6 +26,10 @@ class Entry:
     stars: int | None = None
     licenses: tuple[str, ...] = ()
     synthetic: bool | None = None
+    path: str | None = None  # for a file; `module_name` is then its dotted name
+    blob_hash: str | None = None
+    package: str | None = None
+    package_version: str | None = None
     extra: str | None = None
     problems: tuple["Problem", ...] = ()
 
@@ -115,6 +119,23 @@ class Kernel(NamedTuple):
     backward_only: bool
     body_hash: str
     sizeless_hash: str
+    autotuned: bool
+    heuristics: tuple[str, ...]
+    graph: int = 0
+
+
+class KernelConfig(NamedTuple):
+    kernel_name: str
+    meta: str | None
+    num_warps: int | None
+    num_stages: int | None
+
+
+class DeviceFunction(NamedTuple):
+    name: str
+    line: int
+    n_statements: int
+    body_hash: str
 
 
 class KernelOp(NamedTuple):
@@ -168,6 +189,7 @@ class Step(NamedTuple):
     reads: tuple[str, ...]
     writes: tuple[str, ...]
     depends_on: tuple[int, ...]
+    graph: int = 0
 
 
 class Buffer(NamedTuple):
@@ -204,6 +226,8 @@ class Counts(NamedTuple):
     n_library_calls: int | None = None
     n_buffers: int | None = None
     allocated_bytes: int | None = None
+    n_cpp_kernels: int | None = None
+    n_graphs: int | None = None
     binding_at_risk: bool | None = None
     wrapper_outputs: tuple[int, ...] | None = None
 
@@ -220,6 +244,8 @@ class TritonFacts(NamedTuple):
     steps: tuple[Step, ...] = ()
     buffers: tuple[Buffer, ...] = ()
     slots: tuple[Slot, ...] = ()
+    configs: tuple[KernelConfig, ...] = ()
+    device_functions: tuple[DeviceFunction, ...] = ()
 
 
 # For each table: the field of the facts that fills it, and its record.
@@ -241,4 +267,6 @@ TRITON_TABLES: dict[str, tuple[str, type]] = {
     "steps": ("steps", Step),
     "buffers": ("buffers", Buffer),
     "slots": ("slots", Slot),
+    "kernel_configs": ("configs", KernelConfig),
+    "device_functions": ("device_functions", DeviceFunction),
 }

@@ -16,6 +16,8 @@ from ..syntax.nodes import as_int, canonical, dotted, literal, walk
 _MODULES = {
     "triton.language.extra.cuda.libdevice": "libdevice",
     "triton.language.extra.libdevice": "libdevice",
+    "triton.language.libdevice": "libdevice",
+    "triton.language.core": "tl",
     "triton.language": "tl",
     "torch._inductor.runtime.triton_helpers.libdevice": "libdevice",
     "torch._inductor.runtime.triton_helpers.math": "tl_math",
@@ -23,11 +25,18 @@ _MODULES = {
     "torch._inductor.triton_helpers": "triton_helpers",
 }
 _KINDS = {"tl": "tl", "tl_math": "tl", "libdevice": "libdevice", "triton_helpers": "helper"}
-_EFFECT = re.compile(r"store|atomic|assert|print|barrier|^(?!float$|int$)\w+$")  # a plain name is a device function
+_EFFECT = re.compile(
+    r"store|scatter|atomic|assert|print|barrier|^(?!float$|int$)\w+$"
+)  # a plain name is a device function
+_DESCRIPTOR = re.compile(r"\w+\.(load|store|gather|scatter|atomic_\w+)")
 _COUNTED = {
-    "loads": re.compile(r"tl\.load$"),
-    "stores": re.compile(r"tl\.store$"),
-    "atomics": re.compile(r"tl\.atomic_"),
+    "loads": re.compile(
+        r"tl\.((_experimental_descriptor_|tensor_descriptor\.)?load(_tensor_descriptor)?|tensor_descriptor\.gather)$"
+    ),
+    "stores": re.compile(
+        r"tl\.((_experimental_descriptor_|tensor_descriptor\.)?store(_tensor_descriptor)?|tensor_descriptor\.scatter)$"
+    ),
+    "atomics": re.compile(r"tl\.(tensor_descriptor\.)?atomic_"),
     "reductions": re.compile(
         r"tl\.(sum|max|min|argmax|argmin|xor_sum|reduce)$"
         r"|triton_helpers\.(max2|min2|prod|any|welford|(max|min)_with_index|online_softmax_reduce)$"
@@ -53,6 +62,7 @@ class Body(NamedTuple):
     constants: dict[str, int]
     stores_to: frozenset[str]
     uses: frozenset[str]
+    returns: bool  # a value
     text: str
 
     def digest(self, sizes: bool = True) -> str:
@@ -108,7 +118,8 @@ def read_body(function: Statement, aliases: Mapping[str, str], functions: Mappin
         counts[_counted_as(name)] += count
     constants = {line.writes: line.constant for line in own if line.writes and line.constant is not None}
     stores_to = frozenset(name for line in own for name in line.stores_to)
-    return Body(calls, counts, constants, stores_to, frozenset(uses), "\n".join(texts))
+    returns = any(type(s.node) is cst.Return and s.node.value for s in descend(function.body))
+    return Body(calls, counts, constants, stores_to, frozenset(uses), returns, "\n".join(texts))
 
 
 def _qualify(name: str, aliases: Mapping[str, str]) -> tuple[str, str] | None:
@@ -121,6 +132,8 @@ def _classify(qualified: str) -> tuple[str, str] | None:
     module = next((module for module in _MODULES if qualified.startswith(f"{module}.")), None)
     name = _MODULES[module] + qualified.removeprefix(module) if module else qualified
     kind = _KINDS.get(name.partition(".")[0]) if "." in name else None
+    if kind is None and (method := _DESCRIPTOR.fullmatch(name)):
+        return "tl", f"tl.tensor_descriptor.{method[1]}"
     return (kind, name) if kind else None
 
 

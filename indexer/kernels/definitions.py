@@ -1,12 +1,13 @@
 """Finds kernel definitions: plain `@triton.jit` functions, and those inside `async_compile.triton` strings."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import libcst as cst
 
-from ..syntax import Source, Statement, descend, parse
+from ..syntax import Source, Statement, parse
 from ..syntax.clauses import parse_clause
 from ..syntax.imports import imported
 from ..syntax.nodes import dotted, literal
@@ -43,6 +44,11 @@ class Embedded(NamedTuple):
         match = _SIGNATURE.search(self.source)
         return _signature(match[1]) if match else {}
 
+    def main(self, inner: Jitted) -> Statement:
+        """The kernel among its device functions: the one with a launch decorator, else the last."""
+        functions = list(inner.functions.values())
+        return next((function for function in functions if len(function.decorators) > 1), functions[-1])
+
     def read(self) -> tuple[Jitted, str | None]:
         source = parse(self.source)
         return jitted(source), source.error
@@ -50,23 +56,45 @@ class Embedded(NamedTuple):
 
 def jitted(source: Source) -> Jitted:
     aliases = {"tl": "triton.language"}
-    functions = {}
-    for statement in source.body:
-        aliases.update((item.local, item.target) for item in imported(statement.node))
-    for statement in descend(source.body):
-        if statement.decorators and type(statement.node) is cst.FunctionDef and _is_jit(statement, aliases):
-            functions[statement.node.name.value] = statement
+    plain: dict[str, Statement] = {}
+    functions: dict[str, Statement] = {}
+    for statement in _outside_kernels(source.body, aliases):
+        node = statement.node
+        if type(node) is cst.FunctionDef:
+            name = node.name.value
+            if not is_jit(statement, aliases):
+                plain[name] = statement
+            else:
+                functions[f"{name}#{statement.line.number}" if name in functions else name] = statement
+        elif type(node) is cst.Assign and "jit" in statement.line.text:
+            target, value = dotted(node.targets[0].target), node.value
+            if type(value) is not cst.Call and _means_jit(value, aliases):
+                aliases[target] = "triton.jit"
+            elif type(value) is cst.Call and value.args and _means_jit(value.func, aliases):
+                wrapped = plain.get(dotted(value.args[0].value))
+                functions |= {target: wrapped} if wrapped else {}
+        for item in imported(node):
+            aliases |= {"jit": "triton.jit"} if item.target == "triton.*" else {item.local: item.target}
     return Jitted(functions, aliases)
 
 
-def _is_jit(function: Statement, aliases: dict[str, str]) -> bool:
-    for decorator in function.decorators:
-        node = decorator.node
-        root, dot, rest = dotted(node.func if type(node) is cst.Call else node).partition(".")
-        name = aliases.get(root, root) + dot + rest
-        if name.startswith("triton.") and name.endswith(".jit"):
-            return True
-    return False
+def _outside_kernels(body: list[Statement], aliases: dict[str, str]) -> Iterator[Statement]:
+    for statement in body:
+        yield statement
+        if statement.body and not is_jit(statement, aliases):
+            yield from _outside_kernels(statement.body, aliases)
+
+
+def is_jit(function: Statement, aliases: dict[str, str]) -> bool:
+    nodes = (decorator.node for decorator in function.decorators)
+    return any(_means_jit(node.func if type(node) is cst.Call else node, aliases) for node in nodes)
+
+
+def _means_jit(node: cst.CSTNode, aliases: dict[str, str]) -> bool:
+    """Also where Triton comes through a project's own module, as `from .compat import triton` has it."""
+    root, dot, rest = dotted(node).partition(".")
+    parts = (aliases.get(root, root) + dot + rest).split(".")
+    return parts[-1] == "jit" and "triton" in parts
 
 
 def embedded(source: Source) -> dict[str, Embedded]:

@@ -6,11 +6,11 @@ when it is missing or broken.
 
 from collections.abc import Iterator
 
-from ..records import Counts, Kernel, KernelArg, KernelCall, KernelOp, Launch, Problem, TritonFacts
-from ..syntax import parse
+from ..records import Counts, DeviceFunction, Kernel, KernelArg, KernelCall, KernelOp, Launch, Problem, TritonFacts
+from ..syntax import Source, parse
 from ..syntax.limits import deep_recursion
 from ..syntax.nodes import dotted
-from . import fused
+from . import fused, graphs, tuning
 from .definitions import Embedded, embedded
 from .host import RawLaunch
 from .program import Definition, Program, is_cut_off, read_program
@@ -19,11 +19,44 @@ from .wrapper import slots
 CLEAN, ORIGINAL = "triton_code", "original_triton_code"
 
 
-def triton_facts(clean: str | None, original: str | None = None) -> TritonFacts:
+def triton_facts(clean: str | None, original: str | None = None, in_file: bool = False) -> TritonFacts:
+    """A file, unlike a row, need not hold a kernel."""
     with deep_recursion():
-        program, printed, problems = _read(clean, original)
-    if program is None:
-        return TritonFacts()
+        cleaned, raw = (parse(text) if text else None for text in (clean, original))
+        if cleaned and raw:
+            return _facts(*_pair(cleaned, raw))
+        source, field = cleaned or raw, CLEAN if cleaned else ORIGINAL
+        if source is None:
+            return TritonFacts()
+        programs = [read_program(graph, field, in_file and field == CLEAN) for graph in graphs.split(source)]
+        facts = graphs.joined([_facts(program, program.printed, _problems(program)) for program in programs])
+    if facts.counts.n_graphs and facts.counts.n_kernels == 0:
+        others = f"{facts.counts.n_cpp_kernels} C++ kernels and {facts.counts.n_library_calls} library calls"
+        return facts._replace(problems=(Problem(field, "no_kernels", f"it has no Triton kernel, only {others}"),))
+    return facts
+
+
+def _problems(program: Program) -> tuple[Problem, ...]:
+    cleaned = program.from_inductor and program.kernels and not program.printed
+    if program.problem is None and cleaned and (program.wrapper is None or program.wrapper.outputs is None):
+        return (Problem(CLEAN, "incomplete", "it ends without a whole <Name>New class"),)
+    return (program.problem,) if program.problem else ()
+
+
+def _pair(cleaned: Source, raw: Source) -> tuple[Program, dict[str, Embedded], tuple[Problem, ...]]:
+    program = read_program(cleaned, CLEAN)
+    problems, printed = _problems(program), program.printed | embedded(raw)
+    if program.problem:
+        fallback = read_program(raw, ORIGINAL)
+        return program if fallback.problem else fallback, printed, problems + _problems(fallback)
+    if raw.error:
+        problems += (Problem.unparsed(ORIGINAL, raw.error),)
+    elif program.from_inductor and is_cut_off(raw):
+        problems += (Problem(ORIGINAL, "incomplete", "it is cut off before the end of call()"),)
+    return program, printed, problems
+
+
+def _facts(program: Program, printed: dict[str, Embedded], problems: tuple[Problem, ...]) -> TritonFacts:
     host, whole = program.host, program.problem is None
     ops = {name: _ops(name, program, printed.get(name)) for name in program.kernels}
     bound = slots(host, program.wrapper)
@@ -36,6 +69,8 @@ def triton_facts(clean: str | None, original: str | None = None) -> TritonFacts:
             n_library_calls=len(host.library_calls),
             n_buffers=len(sizes),
             allocated_bytes=None if None in sizes else min(sum(filter(None, sizes)), 2**63 - 1),
+            n_cpp_kernels=len(program.cpp_kernels),
+            n_graphs=1,
             binding_at_risk=program.wrapper and any(slot.shares_shape for slot in bound),
             wrapper_outputs=program.wrapper and program.wrapper.outputs,
         )
@@ -55,28 +90,12 @@ def triton_facts(clean: str | None, original: str | None = None) -> TritonFacts:
         tuple(host.steps),
         tuple(host.buffers),
         bound,
+        tuple(c for name, k in program.kernels.items() for c in tuning.configs(name, k.function, program.source)),
+        tuple(
+            DeviceFunction(name, line, body.counts["statements"], body.digest())
+            for name, (line, _, body, _) in program.device_functions.items()
+        ),
     )
-
-
-def _read(clean: str | None, original: str | None) -> tuple[Program | None, dict[str, Embedded], tuple[Problem, ...]]:
-    program = read_program(parse(clean), CLEAN) if clean else None
-    problems = [program.problem] if program and program.problem else []
-    printed = program.printed if program else {}
-    cleaned = program and not problems and program.from_inductor and not printed
-    if program and cleaned and (program.wrapper is None or program.wrapper.outputs is None):
-        problems.append(Problem(CLEAN, "incomplete", "it ends without a whole <Name>New class"))
-    if original:
-        source = parse(original)
-        printed = printed | embedded(source)
-        if program is None or program.problem:
-            fallback = read_program(source, ORIGINAL)
-            problems += [fallback.problem] if fallback.problem else []
-            program = fallback if program is None or fallback.problem is None else program
-        elif source.error:
-            problems.append(Problem.unparsed(ORIGINAL, source.error))
-        elif program.from_inductor and is_cut_off(source):
-            problems.append(Problem(ORIGINAL, "incomplete", "it is cut off before the end of call()"))
-    return program, printed, tuple(problems)
 
 
 def _ops(name: str, program: Program, printed: Embedded | None) -> list[KernelOp]:
@@ -87,16 +106,17 @@ def _ops(name: str, program: Program, printed: Embedded | None) -> list[KernelOp
     neighbours = {library[before] for step in own for before in host.steps[step].depends_on if before in library}
     neighbours |= {op for step, op in library.items() if not own.isdisjoint(host.steps[step].depends_on)}
     has_dot = ("tl", "tl.dot") in program.kernels[name].body.calls
+    in_backward = graphs.is_backward(program.source)
     found = []
     for op in named:
-        backward = fused.is_backward(op)
+        saved = fused.is_backward(op) and not in_backward
         elsewhere = fused.done_elsewhere(op, neighbours, library.values(), has_dot)
-        found.append(KernelOp(name, op, not (backward or elsewhere), backward))
+        found.append(KernelOp(name, op, not (saved or elsewhere), saved or in_backward))
     return found
 
 
 def _kernel(name: str, program: Program, printed: Embedded | None, ops: list[KernelOp]) -> Kernel:
-    line, _, body = program.kernels[name]
+    line, _, body, function = program.kernels[name]
     steps = [launch.step for launch in program.host.launches if launch.kernel == name]
     counts = body.counts
     kind = fused.category(name, printed.heuristic if printed else None)
@@ -115,9 +135,11 @@ def _kernel(name: str, program: Program, printed: Embedded | None, ops: list[Ker
         len(ops),
         sum(op.computed_here for op in ops),
         "comment" if printed and printed.ops is not None else None if kind == "custom" else "name",
-        any(op.backward_only for op in ops) and _only_saved(steps, program),
+        graphs.is_backward(program.source) or (any(op.backward_only for op in ops) and _only_saved(steps, program)),
         body.digest(),
         body.digest(sizes=False),
+        tuning.is_autotuned(function) or bool(printed and printed.heuristic == "user_autotune"),
+        tuning.heuristics(function),
     )
 
 

@@ -6,12 +6,13 @@ from functools import cache, lru_cache
 
 from ..catalog import api, registry_name, without_inplace
 
-_NAME = re.compile(r"triton_(poi|red|per|spl|tem|for)(?:_fused)?(?:_(.*?))??(?:_\d+)?")
-_COMMENT = re.compile(r"Original ATen: \[([^\]]*)\]")
+_NAME = re.compile(r"triton_(?:(poi|red|per|spl|tem|for)(?:_fused)?|fused)(?:_(.*?))??(?:_\d+)?")
+_COMMENT = re.compile(r"Original ATen: \[?([^\]]*)")
 _CATEGORIES = {
     "poi": "pointwise", "red": "reduction", "per": "persistent_reduction", "spl": "split_scan", "tem": "template",
     "for": "foreach",
 }  # fmt: skip
+_OTHER_HEURISTICS = {"cooperative_reduction": "reduction", "user_autotune": "custom"}
 _MATMULS = frozenset({"mm", "addmm", "bmm", "baddbmm", "addbmm", "bias_addmm", "_int_mm", "_scaled_mm"})
 _LONGEST_NAME = 12  # in words
 
@@ -19,8 +20,10 @@ _LONGEST_NAME = 12  # in words
 def category(name: str, heuristic: str | None) -> str:
     if heuristic and heuristic in _CATEGORIES.values():
         return heuristic
+    if heuristic in _OTHER_HEURISTICS:
+        return _OTHER_HEURISTICS[heuristic]
     match = _NAME.fullmatch(name)
-    return _CATEGORIES[match[1]] if match else "custom"
+    return _CATEGORIES[match[1]] if match and match[1] else "custom"
 
 
 def from_comments(comments: Iterable[str]) -> tuple[str, ...] | None:
@@ -75,4 +78,4 @@ def done_elsewhere(op: str, neighbours: Collection[str], library_ops: Collection
         return False
     if op in _MATMULS:
         return not _MATMULS.isdisjoint(library_ops)
-    return op == "convolution" or op in neighbours
+    return op in ("convolution", "convolution_backward") or op in neighbours

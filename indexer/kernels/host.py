@@ -54,6 +54,7 @@ class _Call(NamedTuple):
 class _Line(NamedTuple):
     target: str = ""
     alias_of: str = ""
+    either: tuple[str, ...] = ()  # as in `kernel = a if causal else b`
     buffer: Buffer | None = None
     asserted: tuple[str, Shape | None] | None = None
     calls: tuple[_Call, ...] = ()
@@ -84,9 +85,12 @@ def _buffer(name: str, call: cst.Call) -> Buffer:
 
 def _candidate(call: cst.Call) -> _Call | None:
     func = call.func
-    name = dotted(func.value if type(func) is cst.Subscript else func)
+    callee = func.value if type(func) is cst.Subscript else func
+    if type(callee) is cst.Call and callee.args and dotted(callee.func).endswith(("wrap_triton", "capture_triton")):
+        callee = callee.args[0].value
+    name = dotted(callee)
     launch = type(func) is cst.Subscript or name.endswith(".run")
-    if not (launch or _LIBRARY.match(name) or name.startswith("cpp_fused") or name.endswith(".copy_")):
+    if not (launch or _LIBRARY.match(name) or name.startswith(("cpp_", "kernel_cpp_")) or name.endswith(".copy_")):
         return None
     grid = next((arg.value for arg in call.args if arg.keyword and arg.keyword.value == "grid"), None)
     arguments = tuple(
@@ -107,6 +111,8 @@ def _read(node: cst.CSTNode) -> _Line:
             return _Line(asserted=(dotted(value.args[0].value), as_shape(literal(value.args[1].value))))
         if target and _ALLOCATES.fullmatch(name):
             return _Line(target, buffer=_buffer(target, value))
+    if target and type(value) is cst.IfExp and dotted(value.body) and dotted(value.orelse):
+        return _Line(target, either=(dotted(value.body), dotted(value.orelse)))
     if target and value and len(aliased := _tensors(value)) == 1:
         return _Line(target, alias_of=aliased[0])
     calls = (_candidate(inner) for inner in walk(node) if type(inner) is cst.Call)
@@ -118,6 +124,7 @@ class Host:
     """The steps of one program. A buffer goes by the name that it was allocated under, whatever it is called later."""
 
     kernels: Mapping[str, Signature]
+    cpp_kernels: frozenset[str]
     steps: list[Step] = field(default_factory=list)
     launches: list[RawLaunch] = field(default_factory=list)
     library_calls: list[LibraryCall] = field(default_factory=list)
@@ -128,6 +135,7 @@ class Host:
     writers: dict[str, list[int]] = field(default_factory=dict)
     _roots: dict[str, str] = field(default_factory=dict)
     _dtypes: dict[str, str] = field(default_factory=dict)
+    _chosen: dict[str, list[str]] = field(default_factory=dict)  # the kernels that a variable may hold
     _consumed: set[str] = field(default_factory=set)
 
     def read(self, statements: Iterable[Statement]) -> None:
@@ -151,11 +159,15 @@ class Host:
             self._dtypes[line.target] = line.buffer.dtype or ""
         elif line.alias_of in self._roots:
             self._roots[line.target] = self._roots[line.alias_of]
+        for name in (line.alias_of, *line.either):
+            if name in self.kernels and name not in self._chosen.setdefault(line.target, []):
+                self._chosen[line.target].append(name)
         for call in line.calls:
-            if not call.launch:
+            if call.launch:
+                for name in self._chosen.get(call.name) or {call.name.rpartition(".")[2]} & self.kernels.keys():
+                    self._launch(call._replace(name=name), number)
+            elif call.name in self.cpp_kernels or "." in call.name:
                 self._other_call(call, line.target, number)
-            elif call.name in self.kernels:
-                self._launch(call, number)
 
     def _resolve(self, names: Iterable[str]) -> list[str]:
         return [self._roots[name] for name in names if name in self._roots]

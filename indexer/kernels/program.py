@@ -1,5 +1,6 @@
-"""One Triton text read whole: its kernels, its host code and its wrapper."""
+"""One Triton program read whole: its kernels, its host code and its wrapper."""
 
+import re
 from typing import NamedTuple
 
 import libcst as cst
@@ -12,15 +13,22 @@ from .fused import category
 from .host import Host, Signature
 from .wrapper import Wrapper, find_wrapper
 
+_PREAMBLE = re.compile(r"(assert_size_stride|async_compile) = ")
+_CPP = re.compile(r"(\w+) = async_compile\.cpp")
+
 
 class Definition(NamedTuple):
     line: int
     params: list[cst.Param]
     body: Body
+    function: Statement
 
 
 class Program(NamedTuple):
+    source: Source
     kernels: dict[str, Definition]
+    device_functions: dict[str, Definition]
+    cpp_kernels: frozenset[str]
     printed: dict[str, Embedded]
     host: Host
     wrapper: Wrapper | None
@@ -28,46 +36,71 @@ class Program(NamedTuple):
     problem: Problem | None
 
 
-def read_program(source: Source, field: str) -> Program:
+def read_program(source: Source, field: str, may_be_empty: bool = False) -> Program:
     plain, printed, error = jitted(source), embedded(source), source.error
-    kernels = {name: _define(plain, function, function.line.number) for name, function in plain.functions.items()}
+    defined = {name: _define(plain, function, function.line.number) for name, function in plain.functions.items()}
     for name, kernel in printed.items():
         inner, inner_error = kernel.read()
         if inner_error or not inner.functions:
             error = error or f"kernel {name}, {inner_error or 'no @triton.jit function'}"
         if inner.functions:
-            main = inner.functions.get(name) or list(inner.functions.values())[-1]
-            kernels[name] = _define(inner, main, kernel.line)
+            defined[name] = _define(inner, inner.functions.get(name) or kernel.main(inner), kernel.line)
 
-    host = Host({n: Signature([p.name.value for p in k.params], k.body.stores_to) for n, k in kernels.items()})
-    entry = next((statement for statement in source.body if _is_call(statement)), None)
-    jit = set(plain.functions.values())
-    host.read(descend(entry.body if entry else [statement for statement in source.body if statement not in jit]))
-    launched = {launch.kernel for launch in host.launches}
-    helpers = {used for name, kernel in kernels.items() for used in kernel.body.uses if used != name} - launched
-    kernels = {name: kernel for name, kernel in kernels.items() if name not in helpers}
+    texts = [statement.line.text for statement in source.body]
+    generated = bool(printed) or any(category(name, None) != "custom" for name in defined)
+    entry = _entry(source) if generated or any(map(_PREAMBLE.match, texts)) else None
+    from_inductor = generated or entry is not None
+    cpp = frozenset(match[1] for match in map(_CPP.match, texts) if match)
+    host = Host({n: Signature([p.name.value for p in k.params], k.body.stores_to) for n, k in defined.items()}, cpp)
+    if entry:  # graph partitions and the branches of `cond` are functions of their own, defined first
+        for part in filter(_takes_args, source.body):
+            host.read(descend(part.body) if part is not entry else ())
+        host.outputs = None
+        host.read(descend(entry.body))
+    else:
+        inside = {statement for function in plain.functions.values() for statement in descend(function.body)}
+        host.read(statement for statement in descend(source.body) if statement not in inside)
 
-    from_inductor = bool(entry or printed) or any(category(name, None) != "custom" for name in kernels)
+    used = {used for name, kernel in defined.items() for used in kernel.body.uses if used != name}
+    used |= {name for name, kernel in defined.items() if kernel.body.returns}
+    helpers = used - {launch.kernel for launch in host.launches} - set(printed)
     missing = None
     if from_inductor and (entry is None or host.outputs is None):
         missing = "it is cut off before the end of call()"
-    elif not from_inductor and not kernels:
+    elif not (from_inductor or defined or may_be_empty):
         missing = "it holds no kernel and no call(), so it is cut off or not Triton code"
-    problem = Problem.unparsed(field, error) if error else Problem(field, "incomplete", missing) if missing else None
-    return Program(kernels, printed, host, find_wrapper(source), from_inductor, problem)
+    return Program(
+        source,
+        {name: kernel for name, kernel in defined.items() if name not in helpers},
+        {name: kernel for name, kernel in defined.items() if name in helpers},
+        cpp,
+        printed,
+        host,
+        find_wrapper(source),
+        from_inductor,
+        Problem.unparsed(field, error) if error else Problem(field, "incomplete", missing) if missing else None,
+    )
 
 
 def _define(text: Jitted, function: Statement, line: int) -> Definition:
     params = parameters(cst.ensure_type(function.node, cst.FunctionDef))
-    return Definition(line, params, read_body(function, text.aliases, text.functions))
+    return Definition(line, params, read_body(function, text.aliases, text.functions), function)
 
 
-def _is_call(statement: Statement) -> bool:
+def _takes_args(statement: Statement) -> bool:
     node = statement.node
-    return type(node) is cst.FunctionDef and node.name.value == "call" and len(node.params.params) == 1
+    if type(node) is not cst.FunctionDef or node.name.value.startswith("benchmark"):
+        return False
+    return [param.name.value for param in node.params.params] in (["args"], ["self", "args"])
+
+
+def _entry(source: Source) -> Statement | None:
+    """`call(args)`, which newer releases make a method of `Runner`."""
+    methods = [method for cls in source.body if cls.line.text.startswith("class Runner") for method in cls.body]
+    return next((s for s in [*source.body, *methods] if s.line.text.startswith("def call(") and _takes_args(s)), None)
 
 
 def is_cut_off(source: Source) -> bool:
     """Whether Inductor's output stops before `call()` returns."""
-    entry = next(filter(_is_call, source.body), None)
+    entry = _entry(source)
     return entry is None or not any(type(statement.node) is cst.Return for statement in entry.body)

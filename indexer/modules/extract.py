@@ -31,12 +31,14 @@ from .values import (
 FIELD = "python_code"
 
 
-def module_facts(text: str, entry_point: str | None = None) -> ModuleFacts:
+def module_facts(text: str, entry_point: str | None = None, package: str | None = None) -> ModuleFacts:
+    """`package` marks the text as a file, in which every module counts, and is what its relative imports start from."""
     source = parse(text)
     problem = Problem.unparsed(FIELD, source.error) if source.error else None
     if not source.body:
-        return ModuleFacts(entry_point, problem or Problem(FIELD, "incomplete", "it holds no code"))
-    module = _Module(source)
+        empty = Problem(FIELD, "incomplete", "it holds no code") if package is None else None
+        return ModuleFacts(entry_point, problem or empty)
+    module = _Module(source, package)
     try:
         with deep_recursion():
             missing = module.follow(entry_point)
@@ -52,7 +54,7 @@ def module_facts(text: str, entry_point: str | None = None) -> ModuleFacts:
         problem,
         tuple(ops),
         tuple(_class_fact(cls, trace) for cls in trace.classes.values()),
-        tuple(ModuleImport(*item, s.line.number) for s in descend(source.body) for item in imported(s.node)),
+        tuple(ModuleImport(*item, s.line.number) for s in descend(source.body) for item in imported(s.node, package)),
         tuple(trace.layers.values()),
         tuple(trace.parameters.values()),
         tuple(_input_fact(ordinal, value) for ordinal, value in enumerate(module.inputs)),
@@ -60,9 +62,9 @@ def module_facts(text: str, entry_point: str | None = None) -> ModuleFacts:
 
 
 class _Module:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, package: str | None) -> None:
         self.source = source
-        self.trace = Trace(execute)
+        self.trace = Trace(execute, package)
         self.frame = Frame(self.trace, Scope({}, None), source.body[0])
         self.call = Call(self.frame, source.body[0].node, None, [], {})
         self.entry: Class | None = None
@@ -72,9 +74,21 @@ class _Module:
         """Trace the whole file. Returns what is missing from it, if anything."""
         execute(self.frame, self.source.body)
         self.entry = self._find(entry_point)
-        missing = self._forward(self.entry) if self.entry else f"it defines no class {entry_point or 'with a forward'}"
+        missing = None
+        if self.trace.package is not None and not entry_point and "get_inputs" not in self.frame.scope.names:
+            modules = self._modules()
+            self.entry = modules[0] if len(modules) == 1 else None
+            for cls in modules:
+                self._forward(cls)
+        elif self.entry:
+            missing = self._forward(self.entry)
+        else:
+            missing = f"it defines no class {entry_point or 'with a forward'}"
         self._rest()
         return missing
+
+    def _modules(self) -> list[Class]:
+        return [cls for cls in self.trace.classes.values() if _is_module(cls) or "forward" in cls.members]
 
     def _find(self, entry_point: str | None) -> Class | None:
         names = self.frame.scope.names
@@ -82,7 +96,7 @@ class _Module:
         if entry_point:
             found = names.get(entry_point)
             return found if type(found) is Class else next((c for c in classes if c.name == entry_point), None)
-        modules = [cls for cls in classes if _is_module(cls) or "forward" in cls.members]
+        modules = self._modules()
         return next((cls for cls in modules if cls.name == "Model"), modules[-1] if modules else None)
 
     def _result_of(self, function: str) -> list[Value]:
@@ -141,7 +155,12 @@ def _idle_layers(trace: Trace) -> list[ModuleOp]:
 
 
 def _is_module(cls: Class) -> bool:
-    return any(name.startswith("torch.nn.") or name.endswith("Module") for name in cls.external)
+    """A base from another file is taken for a module if the class has a `forward` and is no autograd function."""
+    if any(name.startswith("torch.nn.") or name.endswith("Module") for name in cls.external):
+        return True
+    bases = [name for name in cls.external if "." in name and not name.startswith(("abc.", "typing."))]
+    forward = any("forward" in ancestor.members for ancestor in cls.lineage)
+    return forward and bool(bases) and not any(name.endswith("Function") for name in bases)
 
 
 def _class_fact(cls: Class, trace: Trace) -> ModuleClass:

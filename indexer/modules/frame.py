@@ -22,6 +22,7 @@ class TooManyStepsError(Exception):
 @dataclass(eq=False)
 class Trace:
     execute: Callable[["Frame", list[Statement]], object]
+    package: str | None = None
     in_forward: bool = False
     steps: int = 0
     ops: dict[tuple[Site, str, Site | None], ModuleOp] = field(default_factory=dict)

@@ -78,6 +78,8 @@ def _function(frame: Frame, statement: Statement, node: cst.FunctionDef) -> None
         decorator = evaluate(frame, line.node)
         if type(decorator) is Ref and decorator.name in ("staticmethod", "classmethod", "property"):
             function.decorator = decorator.name
+        elif type(decorator) is Ref and decorator.name.endswith("triton.jit"):
+            function.body = []  # Triton's code, not PyTorch's
         elif type(decorator) is Function:
             wrapped = invoke(decorator, Call(frame, line.node, None, [value], {}))
             value = wrapped if type(wrapped) is Function else value
@@ -97,7 +99,7 @@ def _class(frame: Frame, statement: Statement, node: cst.ClassDef) -> None:
 
 
 def _import(frame: Frame, node: cst.Import | cst.ImportFrom) -> None:
-    for item in imported(node):
+    for item in imported(node, frame.trace.package):
         if item.name == "*":
             frame.trace.stars.append(item.module)
         else:

@@ -25,13 +25,16 @@ class Imported(NamedTuple):
         return self.module if self.alias else self.local
 
 
-def imported(node: cst.CSTNode) -> list[Imported]:
-    """What a statement imports: nothing, unless it is an import."""
+def imported(node: cst.CSTNode, package: str | None = None) -> list[Imported]:
+    """What a statement imports: nothing, unless it is an import. Relative imports start from `package`."""
     if type(node) is cst.Import:
         return [Imported(dotted(item.name), None, _alias(item)) for item in node.names]
     if type(node) is not cst.ImportFrom:
         return []
     module = "." * len(node.relative) + dotted(node.module)
+    parts = package.split(".") if package else []
+    if 0 < len(node.relative) <= len(parts):
+        module = ".".join(filter(None, [*parts[: len(parts) + 1 - len(node.relative)], dotted(node.module)]))
     if isinstance(node.names, cst.ImportStar):
         return [Imported(module, "*", None)]
     return [Imported(module, dotted(item.name), _alias(item)) for item in node.names]

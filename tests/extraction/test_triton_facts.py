@@ -113,7 +113,7 @@ def test_a_kernel_after_a_library_convolution(read):
         (1, "primals_2", (4,), "self.conv.bias", False),
         (2, "primals_3", (4, 4, 4, 4), "input_0", False),
     )
-    assert facts.counts == (1, 1, 1, 1, 256, False, (0,))
+    assert facts.counts == (1, 1, 1, 1, 256, 0, 1, False, (0,))
 
 
 def test_a_padded_buffer_counts_its_padding(sample_rows):

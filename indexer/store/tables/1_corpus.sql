@@ -1,6 +1,6 @@
 -- Facts about the index file itself.
 CREATE TABLE meta (
-    key VARCHAR, -- `format_version`, or `torch_version` for the torch that the op catalog was generated from.
+    key VARCHAR, -- `format_version`; `torch_version`, of the op catalog; `analyzed`, a digest of what `analyze` last saw.
     value VARCHAR, -- The value, as text.
 );
 
@@ -27,8 +27,12 @@ CREATE TABLE entries (
     uuid BIGINT, -- The row's own number. In KernelBook it is not the position.
     row_key VARCHAR, -- The row's `uuid` where that is not an integer.
     entry_point VARCHAR, -- The module's class. If the row names none: `Model`, else the last module in the code.
-    module_name VARCHAR, -- As the row gives it.
+    module_name VARCHAR, -- As the row gives it. For a file, its dotted name.
     synthetic BOOLEAN, -- As the row gives it.
+    path VARCHAR, -- For a file, its path in its repository, folder or archive.
+    blob_hash VARCHAR, -- For a file, the hash that git gives its contents.
+    package VARCHAR, -- For a file, the Python package that it was published in.
+    package_version VARCHAR, -- That package's version.
     repo_name VARCHAR, -- The repository that the module came from.
     repo_link VARCHAR, -- A link to that repository.
     sha VARCHAR, -- The commit.
@@ -39,6 +43,8 @@ CREATE TABLE entries (
     n_library_calls BIGINT, -- Calls that leave Triton. 0 means pure Triton. NULL for code that is not Inductor's.
     n_buffers BIGINT, -- Buffers that `call()` allocates.
     allocated_bytes BIGINT, -- Their total size. Results that library calls allocate are not included.
+    n_cpp_kernels BIGINT, -- C++ kernels in Inductor's output.
+    n_graphs BIGINT, -- Inductor's graphs, such as a forward and a backward one.
     binding_at_risk BOOLEAN, -- Two slots of `call()` have one shape, so the `New` wrapper may have swapped them.
     wrapper_outputs BIGINT[], -- Which results of `call()` the wrapper returns.
     python_chars BIGINT, -- The length of `python_code`.
@@ -62,7 +68,7 @@ CREATE TABLE problems (
     position BIGINT, -- The row's place in it.
     entry_id VARCHAR, -- The entry, which keeps all that could be read. NULL if the row was not even a record.
     field VARCHAR, -- The column at fault.
-    kind VARCHAR, -- `syntax`, `incomplete`, `limit`, `value`, `record` or `crash`.
+    kind VARCHAR, -- `syntax`, `incomplete`, `limit`, `no_kernels`, `value`, `record` or `crash`.
     reason VARCHAR, -- What is wrong, in a line.
     raw VARCHAR, -- The text of a row that was not a record.
 );

@@ -1,7 +1,7 @@
 -- One row per Triton kernel in an entry. Its counts include its device functions, once each.
 CREATE TABLE kernels (
     entry_id VARCHAR, -- The entry.
-    name VARCHAR, -- The kernel.
+    name VARCHAR, -- The kernel. A name that the entry has already used gets `#` and a number.
     category VARCHAR, -- `pointwise`, `reduction`, `persistent_reduction`, `split_scan`, `template`, `foreach` or `custom`.
     line INTEGER, -- Where it is defined.
     n_launches INTEGER, -- Places that launch it. NULL if the code was not read whole.
@@ -15,9 +15,30 @@ CREATE TABLE kernels (
     n_fused_ops INTEGER, -- Its rows in `kernel_ops`.
     n_computed_ops INTEGER, -- Those of them that it computes.
     ops_from VARCHAR, -- Where its ops were read: Inductor's `comment`, or the kernel's `name`.
-    backward_only BOOLEAN, -- It names a backward op, and the forward pass uses nothing that it writes.
+    backward_only BOOLEAN, -- It is in a backward graph, or names a backward op and the forward pass uses nothing that it writes.
     body_hash VARCHAR, -- Of its parameters and body, without its name, layout, comments and dead statements.
     sizeless_hash VARCHAR, -- The same with every integer left out.
+    autotuned BOOLEAN, -- It has `@triton.autotune`.
+    heuristics VARCHAR[], -- The parameters that `@triton.heuristics` computes.
+    graph INTEGER, -- Which of the entry's graphs it is in, from 0.
+);
+
+-- One row per `triton.Config` written for a kernel's `@triton.autotune`. One in a loop stands for many.
+CREATE TABLE kernel_configs (
+    entry_id VARCHAR, -- The entry.
+    kernel_name VARCHAR, -- The kernel.
+    meta VARCHAR, -- Its block sizes and other constants, as written.
+    num_warps BIGINT, -- Warps, where that is a number.
+    num_stages BIGINT, -- Pipeline stages, where that is a number.
+);
+
+-- One row per `@triton.jit` function that is not launched, and that kernels call or that returns a value.
+CREATE TABLE device_functions (
+    entry_id VARCHAR, -- The entry.
+    name VARCHAR, -- The function.
+    line INTEGER, -- Where it is defined.
+    n_statements INTEGER, -- Statements.
+    body_hash VARCHAR, -- As in `kernels`.
 );
 
 -- One row per ATen op that a kernel names.
@@ -58,6 +79,7 @@ CREATE TABLE steps (
     reads VARCHAR[], -- The slots and buffers that it reads, by the names they were made under.
     writes VARCHAR[], -- Those that it writes.
     depends_on INTEGER[], -- The steps whose results it reads.
+    graph INTEGER, -- Which of the entry's graphs it is in, from 0.
 );
 
 -- One row per kernel launch. A size that the code does not state is NULL.
