@@ -56,7 +56,7 @@ CREATE VIEW origins AS SELECT
         WHEN license_spdx = [] THEN 'unrecognised'
         WHEN list_has_all(coalesce(stated, []), [regexp_replace(id, '-(only|or-later)$', '') FOR id IN license_spdx]) THEN 'agrees'
     ELSE 'disagrees' END AS license_check, -- `agrees` if the row names every licence in `license_spdx`, else `disagrees`; or `unrecognised`, or `no_file`.
-FROM entries e JOIN origin_lookups o
+FROM (SELECT entry_id, code_hash, repo_name, sha FROM entries) e JOIN origin_lookups o
 ON o.code_hash = e.code_hash AND o.repo_name IS NOT DISTINCT FROM e.repo_name AND o.sha IS NOT DISTINCT FROM e.sha
 LEFT JOIN (SELECT entry_id, [regexp_replace(id, '-(only|or-later)$', '') FOR id IN flatten(list(ids))] AS stated
 FROM entry_licenses JOIN license_ids ON raw = license GROUP BY entry_id) USING (entry_id);
