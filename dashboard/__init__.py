@@ -1,0 +1,1 @@
+"""The web view of an index. It only reads."""

@@ -1,0 +1,71 @@
+"""The frame around every page: navigation, filters, and errors as plain messages."""
+
+from importlib import import_module
+from pathlib import Path
+
+import duckdb
+import streamlit as st
+
+from ..indexer.errors import KernelIndexError, first_line
+from ..indexer.store.connection import IndexBusyError
+from . import address, sidebar, widgets
+from .view import View
+
+PAGES = {
+    "overview": "Overview",
+    "ops": "Ops and coverage",
+    "fusion": "Fusion and patterns",
+    "browse": "Browse",
+    "entry": "Entry",
+    "validation": "Validation",
+    "provenance": "Provenance",
+    "sql": "SQL",
+}
+_STYLE = "<style>[data-testid=stMainBlockContainer] {padding: 3rem 3rem 4rem}</style>"
+
+
+def main(db: Path) -> None:
+    st.set_page_config(layout="wide")
+    st.html(_STYLE)
+    pages = {
+        name: st.Page(lambda: None, title=title, url_path=name, default=name == "overview")
+        for name, title in PAGES.items()
+    }
+    name = st.navigation(list(pages.values()), position="hidden").url_path or "overview"
+    try:
+        view = View(db, address.read(st.query_params.get_all), pages)
+        with view.drawing():
+            _draw(view, name)
+        st.session_state["query_seconds"] = view.query_seconds
+    except IndexBusyError as error:
+        _explain("The index is being written. Try again in a moment.", str(error))
+    except KernelIndexError as error:
+        _explain("This page could not be shown.", str(error))
+    except duckdb.Error as error:
+        _explain("The index could not answer.", first_line(error))
+
+
+def _draw(view: View, name: str) -> None:
+    with st.sidebar:
+        _links(view)
+        sidebar.draw(view)
+    for what in sidebar.unmet(view):
+        widgets.needs(view, what)
+    import_module(f"{__package__}.pages.{name}").render(view)
+
+
+def _links(view: View) -> None:
+    """Streamlit's own menu would drop the URL's parameters."""
+    with st.container(gap=None):
+        for name, page in view.pages.items():
+            if name != "entry":
+                st.page_link(page, query_params=address.write(view.filters), width="stretch")
+
+
+def _explain(headline: str, reason: str) -> None:
+    st.error(headline)
+    widgets.plain(reason)
+    with st.container(horizontal=True):
+        st.button("Try again", key="try_again")
+        if st.query_params:
+            st.button("Start afresh", key="start_afresh", on_click=st.query_params.clear)

@@ -1,0 +1,48 @@
+"""Colours that keep their meaning on every page. All are mid tones, which show on white and on black."""
+
+from collections.abc import Iterable
+
+import altair as alt
+
+BLUE, GREEN, AMBER, RED, PURPLE = "#4285c9", "#2f9e6b", "#d9932b", "#d9534f", "#9670cc"
+TEAL, PINK, BROWN, OLIVE, GREY = "#2aa5b0", "#d46aa5", "#a6744f", "#93a03a", "#8b929c"
+
+STATUSES = {
+    "pass": GREEN,
+    "repaired": TEAL,
+    "wrapper_fault": AMBER,
+    "mismatch": RED,
+    "runtime_error": PINK,
+    "compile_error": PURPLE,
+    "import_error": BROWN,
+    "crash": "#b0405f",
+    "timeout": "#e0733a",
+    "runs": BLUE,
+    "compiles": "#74a9d8",
+    "inconclusive": OLIVE,
+    "reference_error": "#6f7fa8",
+    "unsupported": "#a39684",
+    "not validated": GREY,
+}
+KERNEL_KINDS = {
+    "pointwise": BLUE,
+    "reduction": AMBER,
+    "persistent_reduction": PURPLE,
+    "split_scan": TEAL,
+    "template": PINK,
+    "foreach": OLIVE,
+    "custom": BROWN,
+}
+LOWERINGS = {"triton": BLUE, "library": AMBER, "extern": AMBER, "fallback": PINK, "aten": PINK, "none": GREY}
+LICENSES = {"permissive": GREEN, "copyleft": AMBER, "unknown": GREY}
+_ALL = STATUSES | KERNEL_KINDS | LOWERINGS | LICENSES
+
+
+def of(name: object) -> str:
+    return _ALL.get(str(name).lower(), GREY)
+
+
+def scale(names: Iterable[str]) -> alt.Scale:
+    """For the names that a chart shows, so that its legend lists no others."""
+    domain = list(dict.fromkeys(names))
+    return alt.Scale(domain=domain, range=[of(name) for name in domain])

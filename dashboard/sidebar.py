@@ -1,0 +1,72 @@
+"""The filters. The URL is their only home: the controls are set from it on each run, and write back to it."""
+
+import streamlit as st
+
+from ..analysis.filters import CATEGORIES, LEVELS
+from . import address
+from .view import View
+
+_LABELS = {"source": "Source", "license": "Licence", "verdict": "Verdict", "op": "Op", "pattern": "Pattern"}
+_NEEDS = {"license": "analysis", "pattern": "analysis", "distinct": "analysis", "verdict": "verdicts"}
+_COMMANDS = {"analysis": "analyze", "verdicts": "validate"}
+_CHOICES = """SELECT
+    (SELECT list(source ORDER BY source) FROM sources) AS source,
+    (SELECT list(DISTINCT spdx ORDER BY spdx) FROM license_ids WHERE spdx IS NOT NULL) AS license,
+    (SELECT list(DISTINCT status ORDER BY status) FROM results) AS verdict,
+    (SELECT list(op ORDER BY op) FROM (SELECT op FROM module_ops WHERE in_forward
+        UNION SELECT op FROM kernel_ops WHERE computed_here UNION SELECT op FROM library_calls)) AS op,
+    (SELECT list(DISTINCT pattern ORDER BY pattern) FROM patterns) AS pattern"""
+
+
+def draw(view: View) -> None:
+    chosen = address.write(view.filters)
+    choices = {name: values or [] for name, values in view.all_rows(_CHOICES).dicts()[0].items()}
+    choices["license"] = [*CATEGORIES, *choices["license"]] if view.has("analysis") else []
+    for name, label in _LABELS.items():
+        st.session_state[f"filter_{name}"] = chosen.get(name, [])
+        options = list(dict.fromkeys([*choices[name], *chosen.get(name, [])]))
+        hint = _hint(view, name, "Any")
+        st.multiselect(label, options, key=f"filter_{name}", placeholder=hint, on_change=_store, args=(name,))
+    st.session_state["filter_distinct"] = view.filters.distinct
+    st.selectbox(
+        "Distinct only",
+        LEVELS,
+        index=None,
+        key="filter_distinct",
+        placeholder=_hint(view, "distinct", "Keep duplicates"),
+        on_change=_store,
+        args=("distinct",),
+    )
+    _summary(view)
+
+
+def unmet(view: View) -> list[str]:
+    """The data that the chosen filters need and the index lacks."""
+    return sorted({_NEEDS[n] for n in address.write(view.filters) if n in _NEEDS and not view.has(_NEEDS[n])})
+
+
+def _hint(view: View, name: str, usual: str) -> str:
+    return usual if name not in _NEEDS or view.has(_NEEDS[name]) else f"Needs kernelindex {_COMMANDS[_NEEDS[name]]}"
+
+
+def _store(name: str) -> None:
+    st.query_params.pop("page", None)  # a page number of the old selection
+    if value := st.session_state[f"filter_{name}"]:
+        st.query_params[name] = value
+    else:
+        st.query_params.pop(name, None)
+
+
+def clear() -> None:
+    for name in (*_LABELS, "distinct", "page"):
+        st.query_params.pop(name, None)
+
+
+def _summary(view: View) -> None:
+    count = "SELECT count(*) FROM entries"
+    [(kept,)], [(total,)] = view.rows(count).rows, view.all_rows(count).rows
+    st.caption(f"{kept:,} of {total:,} entries")
+    if view.filtered:
+        st.button("Clear filters", key="clear_filters", on_click=clear)
+    with st.expander("Export these entries"):
+        st.code(view.filters.command(db=str(view.db)), language="bash", wrap_lines=True)
