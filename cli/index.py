@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..indexer.errors import KernelIndexError
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
 from .output import chosen, emit, say
 from .progress import progress_bar
 
 if TYPE_CHECKING:
     from ..indexer.indexing import Report
+
+_COUNTS = ("read", "indexed", "with_problems", "passed_over")
 
 
 def index(
@@ -21,6 +24,9 @@ def index(
     db: Db = DEFAULT_DB,
     name: Annotated[str | None, typer.Option(help="A name for the source, in place of its file's.")] = None,
     license: Annotated[str | None, typer.Option(help="The source's own licence, if no dataset card states it.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=NAME", help="Which column of a table plays a role, as code=body.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Read a source again although it has not changed.")] = False,
     workers: Workers = None,
     wait: Wait = DEFAULT_WAIT,
@@ -35,24 +41,41 @@ def index(
     from ..queries import Result
 
     chosen(format, output)
+    columns = dict(map(_column, column or ()))
     with progress_bar() as progress:
         report = indexing.index(
-            sources, db, name=name, license=license, workers=workers, wait=wait, force=force, progress=progress
+            sources,
+            db,
+            name=name,
+            license=license,
+            columns=columns,
+            workers=workers,
+            wait=wait,
+            force=force,
+            progress=progress,
         )
     if report.sources:
         emit(Result.of(report.sources), format, output)
     finish(report, db)
 
 
+def _column(given: str) -> tuple[str, str]:
+    role, _, name = given.partition("=")
+    if not (role.strip() and name):
+        raise KernelIndexError(f"--column takes ROLE=NAME, as in code=body, not {given!r}")
+    return role.strip(), name
+
+
 def finish(report: "Report", db: Path) -> None:
     for message in report.skipped:
         say(f"Skipped {message}")
     if report.sources:
-        read, broken = (sum(getattr(t, name) for t in report.sources) for name in ("read", "with_problems"))
+        read, indexed, broken, passed = (sum(getattr(t, name) for t in report.sources) for name in _COUNTS)
         for message in report.warnings:
             say(message)
         hint = " (see `kernelindex query problems`)" if broken else ""
-        say(f"{read:,} read = {read - broken:,} indexed + {broken:,} with problems{hint}, in {db}")
+        others = f" + {passed:,} passed over" if passed else ""
+        say(f"{read:,} read = {indexed:,} indexed + {broken:,} with problems{hint}{others}, in {db}")
     for message in report.errors:
         say(f"Error: {message}")
     if report.errors:

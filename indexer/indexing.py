@@ -1,9 +1,9 @@
 """Indexes sources: their facts are saved beside the index batch by batch, then merged in one short transaction."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, unchange
 from .pool import Pool, cores
 from .readers import Source, resolve
 from .readers.card import Declared
-from .readers.sources import NotACorpusError
+from .readers.source import NotACorpusError
+from .readers.table import Table
 from .store import DEFAULT_WAIT, IndexBusyError, reading, writing
 from .store.connection import check_place
 from .store.work import claim, clear, work_folder
@@ -33,6 +34,7 @@ def index(
     *,
     name: str | None = None,
     license: str | None = None,
+    columns: Mapping[str, str] | None = None,
     workers: int | None = None,
     wait: float = DEFAULT_WAIT,
     force: bool = False,
@@ -57,7 +59,9 @@ def index(
         run = _Run(db, pool, wait, force, progress, report)
         run.merge_waiting({run.folder(source) for source in found.values()})
         for source in found.values():
-            run.add(source, name, license)
+            run.add(
+                replace(source, columns=columns) if columns and isinstance(source, Table) else source, name, license
+            )
     if report.skipped and not report.sources and not report.errors:
         report.errors, report.skipped = report.skipped, []
     return report
@@ -87,7 +91,7 @@ class _Run:
             with claim(folder, block=False) as held:
                 manifest = Job(folder).finished() if held else None
                 try:
-                    if manifest and manifest.indexer == _indexer():
+                    if manifest and manifest.indexer.startswith(_indexer()):
                         self._merge(folder, manifest)
                 except StaleWorkError:  # a later run has indexed that source since
                     clear(folder)
@@ -104,7 +108,7 @@ class _Run:
                 source.sha256(),
                 declared.license,
                 declared.link,
-                _indexer(),
+                f"{_indexer()} {source.options()}".strip(),
             )
             with claim(folder):
                 if totals := self._unchanged(manifest):
@@ -131,12 +135,12 @@ class _Run:
         return {}
 
     def _refresh(self, source: Source, job: Job, manifest: Manifest) -> None:
-        job.extract(source, manifest, self._known(manifest), self.pool, self.progress)
+        manifest = job.extract(source, manifest, self._known(manifest), self.pool, self.progress)
         try:
             self._merge(job.folder, manifest)
         except StaleWorkError:
             clear(job.folder)
-            job.extract(source, manifest, {}, self.pool, self.progress)
+            manifest = job.extract(source, manifest, {}, self.pool, self.progress)
             self._merge(job.folder, manifest)
 
     def _merge(self, folder: Path, manifest: Manifest) -> None:

@@ -13,13 +13,15 @@ from .errors import KernelIndexError
 from .merge import KEPT, Manifest
 from .pool import Batch, Pool
 from .readers import Source
-from .records import Entry, Rejected
+from .readers.source import NO_PROVENANCE
+from .records import Entry, PassedOver, Rejected
 from .store.work import clear, replacing
 
 Progress = Callable[[str, int, int | None], None]  # a source's name, rows done, rows in all
 _BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
 _STARTED, _READY = "started.json", "ready.json"
-_KEPT = pa.schema([pa.field("key", pa.string()), pa.field("row_hash", pa.string()), pa.field("position", pa.int64())])
+_KEPT_TYPES: dict[str, pa.DataType] = {"position": pa.int64(), "licenses": pa.list_(pa.string())}
+_KEPT = pa.schema([(n, _KEPT_TYPES.get(n, pa.string())) for n in ("key", "row_hash", "position", *NO_PROVENANCE)])
 
 
 @dataclass
@@ -34,15 +36,18 @@ class Job:
 
     def extract(
         self, source: Source, manifest: Manifest, known: dict[str, str], pool: Pool, progress: Progress
-    ) -> None:
-        """Save the facts of every row that is not `known` by its key and hash."""
+    ) -> Manifest:
+        """Save the facts of every row that is not `known` by its key and hash, and give the finished manifest."""
         known = self._begin(manifest, known)
         kept: list[dict[str, object]] = []
-        done, total = 0, source.size()
+        done, passed_over, total = 0, 0, source.size()
 
         def changed() -> Iterator[Entry | Rejected]:
+            nonlocal done, passed_over
             for entry in source.entries():
-                if isinstance(entry, Entry) and known.get(entry.key) == entry.row_hash:
+                if isinstance(entry, PassedOver):
+                    done, passed_over = done + 1, passed_over + 1
+                elif isinstance(entry, Entry) and known.get(entry.key) == entry.row_hash:
                     kept.append({name: getattr(entry, name) for name in _KEPT.names})
                 else:
                     yield entry
@@ -67,7 +72,9 @@ class Job:
         progress(manifest.name, done + len(kept), done + len(kept))
         with replacing(self.folder / KEPT) as partial:
             pq.write_table(pa.Table.from_pylist(kept, _KEPT), partial)
+        manifest = manifest._replace(passed_over=passed_over)
         self._save(_READY, manifest._asdict())
+        return manifest
 
     def _begin(self, manifest: Manifest, known: dict[str, str]) -> dict[str, str]:
         """The rows to leave out. A resumed job leaves out the same ones as before, so that its batches are the same."""

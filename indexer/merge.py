@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from .readers.source import NO_PROVENANCE
 from .records import MODULE_TABLES, TRITON_TABLES
 from .store.schema import literal_path, load_catalog, relations
 
@@ -25,6 +26,7 @@ class Manifest(NamedTuple):
     license: str | None
     license_link: str | None
     indexer: str
+    passed_over: int = 0  # known once the source has been read
 
 
 class Totals(NamedTuple):
@@ -32,6 +34,7 @@ class Totals(NamedTuple):
     read: int
     indexed: int
     with_problems: int
+    passed_over: int = 0
     unchanged: bool = False
 
 
@@ -51,10 +54,10 @@ def merge(con: duckdb.DuckDBPyConnection, folder: Path, manifest: Manifest, take
             UNION ALL SELECT position, true FROM problems WHERE source = $1)""",
         [name],
     ).fetchall()
-    totals = Totals(name, read, read - broken, broken)
+    totals = Totals(name, read + manifest.passed_over, read - broken, broken, manifest.passed_over)
     con.execute(
-        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, timezone('UTC', now()))",
-        [name, *manifest[2:7], *totals[1:4], manifest.indexer],
+        "INSERT INTO sources VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, timezone('UTC', now()))",
+        [name, *manifest[2:7], *totals[1:5], manifest.indexer],
     )
     load_catalog(con)
     return totals
@@ -72,9 +75,9 @@ def known_rows(con: duckdb.DuckDBPyConnection, manifest: Manifest) -> dict[str, 
 
 
 def _keep(con: duckdb.DuckDBPyConnection, listing: Path, name: str, manifest: Manifest) -> None:
-    """Fill the table `kept` with the entries that stay as they are, and move them to their new positions."""
+    """Fill the table `kept` with the entries that stay as they are, and give them their new position and provenance."""
     con.execute(
-        """CREATE TEMP TABLE kept AS SELECT $name || ':' || key AS entry_id, row_hash, position
+        """CREATE TEMP TABLE kept AS SELECT $name || ':' || key AS entry_id, *
         FROM read_parquet($file, hive_partitioning = false)""",
         {"name": name, "file": literal_path(listing)},
     )
@@ -85,6 +88,11 @@ def _keep(con: duckdb.DuckDBPyConnection, listing: Path, name: str, manifest: Ma
         con.execute(
             f"UPDATE {table} t SET position = kept.position FROM kept "
             "WHERE t.entry_id = kept.entry_id AND t.position != kept.position"
+        )
+    for column in NO_PROVENANCE:
+        con.execute(
+            f"UPDATE entries t SET {column} = kept.{column} FROM kept "
+            f"WHERE t.entry_id = kept.entry_id AND t.{column} IS DISTINCT FROM kept.{column}"
         )
 
 
@@ -146,9 +154,9 @@ def _name(con: duckdb.DuckDBPyConnection, manifest: Manifest, taken: Collection[
 def unchanged(con: duckdb.DuckDBPyConnection, manifest: Manifest) -> Totals | None:
     """The totals from last time, if indexing would change nothing."""
     found = con.execute(
-        "SELECT source, n_read, n_indexed, n_problems FROM sources "
+        "SELECT source, n_read, n_indexed, n_problems, n_passed_over FROM sources "
         "WHERE (location, revision, sha256, license, license_link, indexer) IS NOT DISTINCT FROM (?, ?, ?, ?, ?, ?)",
-        manifest[2:],
+        manifest[2:8],
     ).fetchone()
     if found is None or (manifest.name_is_chosen and found[0] != manifest.name):
         return None

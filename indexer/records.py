@@ -12,7 +12,7 @@ class Entry:
 
     position: int
     key: str = ""  # unique in its source; with the source's name it makes `entry_id`
-    row_hash: str = ""  # of everything but its position
+    row_hash: str = ""  # of everything but its position and, for a file, its provenance
     python_code: str | None = None
     triton_code: str | None = None
     original_triton_code: str | None = None
@@ -50,6 +50,12 @@ class Rejected(NamedTuple):
     position: int
     reason: str
     raw: str
+
+
+class PassedOver(NamedTuple):
+    """A row or file with no PyTorch or Triton in it. It is only counted."""
+
+    position: int
 
 
 class ModuleOp(NamedTuple):

@@ -1,5 +1,6 @@
 """From what the user names to a stream of entries."""
 
-from .sources import Source, resolve
+from .source import Source
+from .sources import resolve
 
 __all__ = ["Source", "resolve"]

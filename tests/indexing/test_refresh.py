@@ -47,7 +47,7 @@ def test_only_changed_rows_are_read_and_the_result_equals_a_fresh_index(run, sam
     random.Random(0).shuffle(rows)
     totals, parsed = run(rows, "old.duckdb")
     assert parsed == {1, 2, 17, "broken"}
-    assert totals == run(rows, "new.duckdb")[0] == ("rows.jsonl", 10, 8, 2, False)
+    assert totals == run(rows, "new.duckdb")[0] == ("rows.jsonl", 10, 8, 2, 0, False)
     assert contents(tmp_path / "old.duckdb") == contents(tmp_path / "new.duckdb")
 
 

@@ -7,21 +7,22 @@ CREATE TABLE meta (
 -- One row per indexed file or dataset.
 CREATE TABLE sources (
     source VARCHAR, -- Its readable name, by default the file's or the dataset's.
-    location VARCHAR, -- The absolute path or `hf://` address that it was read from.
-    revision VARCHAR, -- The commit of a Hub dataset.
-    sha256 VARCHAR, -- Of the file. For several files, of their hexadecimal digests joined in order.
+    location VARCHAR, -- The absolute path or the address that it was read from.
+    revision VARCHAR, -- The commit of a Hub dataset or a git repository, or a package's version.
+    sha256 VARCHAR, -- Of the file. For several files, of their hexadecimal digests joined in order. For code, of paths and contents.
     license VARCHAR, -- The licence that the source declares for itself, apart from its rows' licences.
     license_link VARCHAR, -- Where the source says that licence is.
-    n_read BIGINT, -- Rows read: `n_indexed` + `n_problems`.
+    n_read BIGINT, -- Rows or files read: `n_indexed` + `n_problems` + `n_passed_over`.
     n_indexed BIGINT, -- Rows that were read whole.
     n_problems BIGINT, -- Rows that are named in `problems`.
-    indexer VARCHAR, -- A digest of the code that read it. When that changes, `index` reads the source again.
+    n_passed_over BIGINT, -- Rows or files with no PyTorch or Triton of their own. They have no entry.
+    indexer VARCHAR, -- A digest of the code that read it, and any `--column`. When that changes, `index` reads the source again.
     indexed_at TIMESTAMP, -- When, in UTC.
 );
 
 -- One row per corpus row. A count that could not be read is NULL.
 CREATE TABLE entries (
-    entry_id VARCHAR, -- `SOURCE:KEY`. The key is the row's `uuid`, else a hash of its code; a repeat adds `~2`, `~3`.
+    entry_id VARCHAR, -- `SOURCE:KEY`. The key is a `uuid`, a file's path, or a hash of the code; a repeat adds `~2`.
     source VARCHAR, -- Its source in `sources`.
     position BIGINT, -- Its place in the source, from 0.
     uuid BIGINT, -- The row's own number. In KernelBook it is not the position.
@@ -50,7 +51,7 @@ CREATE TABLE entries (
     python_chars BIGINT, -- The length of `python_code`.
     triton_chars BIGINT, -- The length of `triton_code`, or of `original_triton_code` where that stands alone.
     code_hash VARCHAR, -- Of the entry point, the PyTorch code and the Triton code.
-    row_hash VARCHAR, -- Of the whole row. Indexing the source again reads only the rows where it has changed.
+    row_hash VARCHAR, -- Of the row, without a file's provenance. Indexing again reads only the rows where it changed.
     extra JSON, -- Every other column of the row: `extra ->> 'level'`.
 );
 
