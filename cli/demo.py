@@ -1,7 +1,12 @@
 """`kernelindex demo`"""
 
+import sys
 from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from .dashboard import DEFAULT_HOST, DEFAULT_PORT, Host, Port, dashboard
 from .index import finish
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Wait
 from .output import emit
@@ -12,17 +17,27 @@ _REPORT = ("overview", "op_lowering", "fused_pairs", "kernel_kinds", "licenses",
 _ROWS = 8
 
 
-def demo(db: Db = DEFAULT_DB, wait: Wait = DEFAULT_WAIT) -> None:
-    """Index the bundled sample of 28 modules, import its recorded GPU run, and print a first report.
+def demo(
+    serve: Annotated[
+        bool | None, typer.Option("--serve/--no-serve", help="End in the dashboard. Default: only on a terminal.")
+    ] = None,
+    port: Port = DEFAULT_PORT,
+    host: Host = DEFAULT_HOST,
+    db: Db = DEFAULT_DB,
+    wait: Wait = DEFAULT_WAIT,
+) -> None:
+    """Index the bundled sample of 28 modules, import its recorded GPU run, print a report and serve the dashboard.
 
-    Example: kernelindex demo --db demo.duckdb
+    Example: kernelindex demo --db demo.duckdb --no-serve
     """
     from .. import queries
+    from ..analysis.analyze import analyze
     from ..indexer.indexing import index
     from ..validator.runs import Run, import_runs, read_runs
 
     finish(index([SAMPLE], db, name="sample", license="MIT", wait=wait), db)
     import_runs(db, [GPU_RUN], wait)
+    analyze(db, wait=wait)
     for name in _REPORT:
         print(f"\n{queries.find(name).title}   (kernelindex query {name})")
         emit(queries.run(db, name, limit=_ROWS, wait=wait))
@@ -30,3 +45,6 @@ def demo(db: Db = DEFAULT_DB, wait: Wait = DEFAULT_WAIT) -> None:
         if isinstance(run, Run):
             print(f"\nNothing was executed here. The sample's verdicts were recorded with: {run.label}.")
     print("\nNext: `kernelindex query` lists the questions, and `kernelindex show ShiftDeclaredFirst` prints a repair.")
+    if sys.stdout.isatty() if serve is None else serve:
+        sys.stdout.flush()
+        dashboard(port, host, db, wait)

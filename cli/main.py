@@ -11,6 +11,7 @@ from ..indexer import __version__
 from ..indexer.errors import KernelIndexError, first_line
 from .analyze import analyze
 from .coverage import coverage
+from .dashboard import dashboard
 from .demo import demo
 from .export import export
 from .index import index
@@ -23,7 +24,7 @@ from .show import show
 from .validate import validate
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (index, query, show, validate, analyze, reproduce, origins, export, coverage, demo):
+for command in (index, query, show, validate, analyze, reproduce, origins, export, coverage, dashboard, demo):
     app.command()(command)
 app.add_typer(runs)
 

@@ -48,9 +48,7 @@ def numeric(result: Result) -> pa.Table:
     """DuckDB's sums arrive as decimals, which charts do not take for numbers."""
 
     def kind(field: "pa.Field[Any]") -> pa.DataType:
-        if not pa.types.is_decimal(field.type):
-            return field.type  # type: ignore[no-any-return]
-        return pa.float64()
+        return pa.float64() if pa.types.is_decimal(field.type) else field.type
 
     return result.table.cast(pa.schema([(field.name, kind(field)) for field in result.table.schema]), safe=False)
 

@@ -1,0 +1,102 @@
+"""Runs a visitor's SQL in a process of its own, which can only read the index and can be killed."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+
+from ..analysis.filters import quoted
+from ..indexer.errors import KernelIndexError, first_line
+from ..indexer.store import reading
+from ..queries import Query, Result, execute
+from .narrowing import Narrowed
+
+_REFUSED = 2
+_OVERHEAD_MB = 1000  # for Python, its libraries and their threads
+_SETTINGS = """
+SET threads = 2; SET memory_limit = '{megabytes}MB'; SET temp_directory = '';
+SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;
+SET python_enable_replacements = false; SET enable_external_access = false; SET lock_configuration = true"""
+
+
+class Limits(NamedTuple):
+    seconds: int = 10
+    megabytes: int = 1000
+    rows: int = 10_000
+    result_megabytes: int = 50
+
+
+LIMITS = Limits()
+
+
+class Answer(NamedTuple):
+    result: Result
+    cut: bool  # there were more rows than the limit
+
+
+def ask(db: Path, sql: str, entry_ids_sql: str | None = None, limits: Limits = LIMITS) -> Answer:
+    request = json.dumps([str(db), sql, entry_ids_sql, limits]).encode()
+    command = [sys.executable, "-P", "-B", "-m", __name__]
+    done = subprocess.run(command, input=request, capture_output=True, check=False)
+    if done.returncode == -signal.SIGALRM:
+        raise KernelIndexError(f"the query was stopped after {limits.seconds} s: `kernelindex query` has no limit")
+    if done.returncode == _REFUSED:
+        raise KernelIndexError(done.stdout.decode())
+    if done.returncode:
+        raise KernelIndexError(f"the query's process died, as it does beyond {limits.megabytes:,} MB of memory")
+    table = pa.ipc.open_stream(done.stdout).read_all()
+    return Answer(Result(table.slice(0, limits.rows)), table.num_rows > limits.rows)
+
+
+def confine(con: duckdb.DuckDBPyConnection, limits: Limits) -> None:
+    """This holds for the whole DuckDB instance, and cannot be undone."""
+    con.execute(_SETTINGS.format(megabytes=limits.megabytes))
+
+
+def _answer(db: Path, sql: str, entry_ids_sql: str | None, limits: Limits) -> pa.Table:
+    with reading(db, wait=3) as con:
+        _limit_process(limits)
+        confine(con, limits)
+        if [statement.type for statement in con.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
+            raise KernelIndexError("only one SELECT statement can run here")
+        if entry_ids_sql:
+            Narrowed(con, entry_ids_sql).ready_for(sql)
+        table = execute(con, Query("the query", "", "", (), f"FROM query({quoted(sql)}) LIMIT {limits.rows + 1}")).table
+    if table.nbytes > limits.result_megabytes * 1e6:
+        raise KernelIndexError(f"the result is over {limits.result_megabytes} MB: select fewer rows or columns")
+    return table
+
+
+def _limit_process(limits: Limits) -> None:
+    """DuckDB's own limit leaves out strings and lists, and it cannot interrupt one long function call."""
+    signal.alarm(limits.seconds)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    if sys.platform == "linux":
+        pages = int(Path("/proc/self/statm").read_text().split()[5])  # reserved already, which grows with the cores
+        ceiling = pages * resource.getpagesize() + (limits.megabytes + _OVERHEAD_MB) * 10**6
+        resource.setrlimit(resource.RLIMIT_DATA, (ceiling, ceiling))
+
+
+def _main() -> None:
+    db, sql, entry_ids_sql, limits = json.load(sys.stdin)
+    try:
+        table = _answer(Path(db), sql, entry_ids_sql, Limits(*limits))
+    except (KernelIndexError, duckdb.Error, pa.ArrowException, MemoryError) as error:
+        reason = str(error) if isinstance(error, KernelIndexError) else first_line(error)
+        if isinstance(error, MemoryError) or reason.startswith("Out of Memory"):
+            reason = f"the query needs over {Limits(*limits).megabytes:,} MB of memory"
+        sys.stdout.buffer.write(reason.encode(errors="replace"))
+        sys.exit(_REFUSED)
+    with pa.ipc.new_stream(sys.stdout.buffer, table.schema) as stream:
+        stream.write_table(table)
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,58 @@
+"""Serves the dashboard from this process."""
+
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+from ..indexer.errors import KernelIndexError
+from ..indexer.store import reading
+
+SCRIPT = Path(__file__).with_name("script") / "kernelindex_dashboard.py"
+_LOOPBACK = ["localhost", "127.0.0.1", "::1"]
+
+
+def options(host: str, port: int) -> dict[str, object]:
+    """Streamlit's settings. They override its configuration files."""
+    return {
+        "server.address": host,
+        "server.port": port,
+        "server.allowedHosts": _LOOPBACK if host in _LOOPBACK else [],  # against DNS rebinding
+        "server.baseUrlPath": "",
+        "server.headless": True,
+        "server.showEmailPrompt": False,
+        "server.fileWatcherType": "none",
+        "server.maxUploadSize": 10,
+        "browser.gatherUsageStats": False,
+        "client.toolbarMode": "viewer",
+        "client.showErrorLinks": False,
+        "client.disableDataExport": True,  # a table's own CSV button has no guard against formulas
+        "global.developmentMode": False,
+        "logger.hideWelcomeMessage": True,  # it would ask a public service for this machine's address
+        "logger.level": "warning",
+        "runner.magicEnabled": False,
+        "theme.light.primaryColor": "#2f6fb3",
+        "theme.dark.primaryColor": "#4285c9",
+    }
+
+
+def serve(db: Path, host: str, port: int, wait: float, announce: Callable[[str], None]) -> None:
+    """Until the process is interrupted."""
+    with reading(db, wait):
+        _check_free(host, port)
+    from streamlit import net_util
+    from streamlit.web import bootstrap
+
+    # Streamlit would ask that service too when a page from another origin tries to connect.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    flags = {name.replace(".", "_"): value for name, value in options(host, port).items()}
+    bootstrap.load_config_options(flags)
+    announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+    bootstrap.run(str(SCRIPT), False, [str(db)], flags)
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        reason = (error.strerror or str(error)).partition(" (")[0]
+        raise KernelIndexError(f"cannot listen on {host}:{port}: {reason}; choose another --port or --host") from error
