@@ -1,0 +1,130 @@
+"""The entry page's tabs, other than the code."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from ..queries.entry import EntryView
+from ..queries.entry_details import MOST_COPIES
+from ..queries.result import Result
+from ..validator.rewrites import port
+from .flow import Step, picture
+from .view import View
+from .widgets import needs, table
+
+_COUNTS = ("launches", "loads", "stores", "atomics", "reductions", "scans", "loops", "statements")
+
+
+def facts(values: Mapping[str, Any]) -> None:
+    """Names and values in two columns, as plain text. Empty values are left out."""
+    for name, value in values.items():
+        if value not in (None, "", []):
+            with st.container(horizontal=True):
+                st.text(name.replace("_", " "), width=170)
+                st.text(", ".join(map(str, value)) if isinstance(value, list) else str(value), width="stretch")
+
+
+def section(view: View, entry: EntryView, name: str, title: str) -> None:
+    if entry.sections[name].rows:
+        st.markdown(f"**{title}**")
+        table(view, entry.sections[name], key=name)
+
+
+def flow(view: View, entry: EntryView) -> None:
+    steps = [Step(*row) for row in entry.sections["sequence"].rows]
+    if steps:
+        st.caption("The steps in the order they run. An arrow leads from a step to each step that reads its result.")
+        names = {slot["slot"]: slot["bound_to"] for slot in entry.sections["binding"].dicts() if slot["bound_to"]}
+        st.image(picture(steps, names))
+    else:
+        st.info("No launch or library call was read from this entry.")
+    section(view, entry, "binding", "What the published wrapper passes to `call()`")
+    section(view, entry, "inputs", "The module's inputs")
+    section(view, entry, "ops_in_forward", "Ops that `forward` reaches")
+
+
+def kernels(view: View, entry: EntryView) -> None:
+    if not entry.sections["kernels"].rows:
+        st.info("No Triton kernel was read from this entry.")
+    arguments = entry.sections["arguments"].dicts()
+    for kernel in entry.sections["kernels"].dicts():
+        own = [argument for argument in arguments if argument["kernel_name"] == kernel["name"]]
+        with st.container(border=True, gap=None):
+            st.code(kernel["name"], language=None)
+            st.space("small")
+            facts(_kernel_facts(kernel, own))
+    section(view, entry, "launches", "Launches")
+    section(view, entry, "compiled", "What the compiler reports")
+
+
+def _kernel_facts(kernel: dict[str, Any], arguments: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "kind": kernel["category"],
+        "line": kernel["line"],
+        "computes": kernel["computes"],
+        "only names": kernel["only_names"],
+        "patterns": kernel["tags"],
+        "counts": [f"{name}: {kernel[f'n_{name}']}" for name in _COUNTS if kernel[f"n_{name}"]],
+        "calls": kernel["calls"],
+        "parameters": [f"{a['name']} ({a['dtype'] or a['role']})" for a in arguments],
+        "note": "only the backward pass uses what it writes" if kernel["backward_only"] else None,
+    }
+
+
+def verdict(view: View, entry: EntryView) -> None:
+    if not entry.sections["verdict"].rows:
+        st.info("This entry has not been validated: `kernelindex validate` judges it.")
+        return
+    [texts], [judged] = entry.texts.dicts(), entry.sections["verdict"].dicts()
+    if texts["repaired_code"]:
+        st.markdown("**The repair**, against the code as ported to the installed torch")
+        st.code(repair_diff(texts["triton_code"] or "", texts["repaired_code"]), language="diff", wrap_lines=True)
+    section(view, entry, "trials", "Comparisons with eager PyTorch")
+    with st.container(border=True, gap=None):
+        facts(judged)
+
+
+def repair_diff(published: str, repaired: str) -> str:
+    before, after = port(published).code.splitlines(), repaired.splitlines()
+    return "\n".join(difflib.unified_diff(before, after, "ported", "repaired", lineterm=""))
+
+
+def duplicates(view: View, entry: EntryView) -> None:
+    if not needs(view, "analysis"):
+        return
+    groups = entry.sections["duplicates"].table.select(["level", "n_others"])
+    if groups.num_rows:
+        st.text("Other entries in its group: " + ", ".join(f"{n:,} {level}" for level, n in Result(groups).rows))
+    else:
+        st.info("No other entry has this module, or one like it.")
+    capped = len(entry.sections["copies"].rows) == MOST_COPIES
+    section(view, entry, "copies", f"The closest {MOST_COPIES}" if capped else "Its duplicates")
+    section(view, entry, "contamination", "Benchmark problems that it resembles")
+
+
+def origin(view: View, entry: EntryView) -> None:
+    [row] = entry.summary.dicts()
+    found = next(iter(entry.sections["origin"].dicts()), {})
+    with st.container(horizontal=True):
+        for label, url in (("The class in its repository", found.get("permalink")), ("Repository", row["repo_link"])):
+            if url and _is_web(url):
+                st.link_button(label, url, icon=":material/open_in_new:")
+    with st.container(border=True, gap=None):
+        facts({name: row[name] for name in ("source", "repo_name", "repo_link", "sha", "stars")})
+        facts({"licences as given": row["licenses"] or "none"})
+        facts(next(iter(entry.sections["licence"].dicts()), {}))
+    if found:
+        with st.container(border=True, gap=None):
+            facts(found)
+    else:
+        st.info("This entry's origin has not been looked up: `kernelindex origins` does that.")
+
+
+def _is_web(url: str) -> bool:
+    try:
+        return url.lower().startswith(("http://", "https://")) and bool(urlsplit(url).hostname)
+    except ValueError:
+        return False
