@@ -9,7 +9,7 @@ LISTS = {"source": "sources", "license": "licenses", "verdict": "verdicts", "op"
 
 
 def read(values: Callable[[str], list[str]]) -> Filters:
-    """Rows that were not read whole are kept, so that no filter means every row."""
+    """Rows that were not read whole are kept, so that no filter means every row, unless only verified ones are."""
 
     def given(name: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, values(name))))
@@ -21,13 +21,15 @@ def read(values: Callable[[str], list[str]]) -> Filters:
         ops=given("op"),
         patterns=given("pattern"),
         distinct=next(iter(given("distinct")), None),
-        keep_broken=True,
+        verified=given("verified") == ("1",),
+        keep_broken=given("verified") != ("1",),
     )
 
 
 def write(filters: Filters, also: Mapping[str, object] | None = None) -> Parameters:
     """A parameter in `also` replaces the filter of its name, and None removes it."""
-    given = {name: getattr(filters, field) for name, field in LISTS.items()} | {"distinct": filters.distinct}
+    given = {name: getattr(filters, field) for name, field in LISTS.items()}
+    given |= {"distinct": filters.distinct, "verified": 1 if filters.verified else None}
     lists = {name: _texts(value) for name, value in (given | dict(also or {})).items()}
     return {name: values for name, values in lists.items() if values}
 

@@ -21,7 +21,11 @@ PAGES = {
     "provenance": "Provenance",
     "sql": "SQL",
 }
-_STYLE = "<style>[data-testid=stMainBlockContainer] {padding: 3rem 3rem 4rem}</style>"
+# A table's own CSV button is hidden, because it does not guard against formulas.
+_STYLE = """<style>
+[data-testid=stMainBlockContainer] {padding: 3rem 3rem 4rem}
+[data-testid=stElementToolbarButton]:has([aria-label="Download as CSV"]) {display: none}
+</style>"""
 
 
 def main(db: Path) -> None:

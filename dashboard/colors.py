@@ -14,7 +14,6 @@ STATUSES = {
     "mismatch": RED,
     "runtime_error": PINK,
     "compile_error": PURPLE,
-    "import_error": BROWN,
     "crash": "#b0405f",
     "timeout": "#e0733a",
     "runs": BLUE,

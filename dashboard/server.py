@@ -25,7 +25,6 @@ def options(host: str, port: int) -> dict[str, object]:
         "browser.gatherUsageStats": False,
         "client.toolbarMode": "viewer",
         "client.showErrorLinks": False,
-        "client.disableDataExport": True,  # a table's own CSV button has no guard against formulas
         "global.developmentMode": False,
         "logger.hideWelcomeMessage": True,  # it would ask a public service for this machine's address
         "logger.level": "warning",

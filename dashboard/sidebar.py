@@ -7,7 +7,7 @@ from . import address
 from .view import View
 
 _LABELS = {"source": "Source", "license": "Licence", "verdict": "Verdict", "op": "Op", "pattern": "Pattern"}
-_NEEDS = {"license": "analysis", "pattern": "analysis", "distinct": "analysis", "verdict": "verdicts"}
+_NEEDS = dict.fromkeys(("license", "pattern", "distinct"), "analysis") | {"verdict": "verdicts", "verified": "verdicts"}
 _COMMANDS = {"analysis": "analyze", "verdicts": "validate"}
 _CHOICES = """SELECT
     (SELECT list(source ORDER BY source) FROM sources) AS source,
@@ -37,6 +37,8 @@ def draw(view: View) -> None:
         on_change=_store,
         args=("distinct",),
     )
+    st.session_state["filter_verified"] = view.filters.verified
+    st.checkbox("Passed or repaired only", key="filter_verified", on_change=_store, args=("verified",))
     _summary(view)
 
 
@@ -52,13 +54,13 @@ def _hint(view: View, name: str, usual: str) -> str:
 def _store(name: str) -> None:
     st.query_params.pop("page", None)  # a page number of the old selection
     if value := st.session_state[f"filter_{name}"]:
-        st.query_params[name] = value
+        st.query_params[name] = "1" if value is True else value
     else:
         st.query_params.pop(name, None)
 
 
 def clear() -> None:
-    for name in (*_LABELS, "distinct", "page"):
+    for name in (*_LABELS, "distinct", "verified", "page"):
         st.query_params.pop(name, None)
 
 

@@ -1,9 +1,12 @@
 """How large the corpus is, and how much of it can be used."""
 
+from typing import get_args
+
 import streamlit as st
 
 from ...analysis.analyze import is_current
 from ...queries import Result
+from ...validator.records import Status
 from .. import widgets
 from ..view import View
 
@@ -15,17 +18,17 @@ _SIZES = {
     "pure_triton": "Pure Triton entries",
 }
 _CATEGORIES = "SELECT category, count(*) AS n_rows FROM entry_license_categories GROUP BY 1 ORDER BY 2 DESC, 1"
-_VERIFIED = ["pass", "wrapper_fault"]
 _STEPS: dict[str, dict[str, object]] = {
-    "verified": {"verdict": _VERIFIED},
-    "distinct": {"verdict": _VERIFIED, "distinct": "near"},
+    "validated": {"verdict": get_args(Status)},
+    "verified": {"verified": 1},
+    "distinct": {"verified": 1, "distinct": "near"},
 }
 
 
 def render(view: View) -> None:
     st.title("Overview")
     if widgets.needs(view, "entries"):
-        [size] = view.rows("corpus_size").dicts()
+        [size] = view.rows("corpus_size").dicts() or [dict.fromkeys(_SIZES, 0)]
         widgets.metrics((label, size[name]) for name, label in _SIZES.items())
         if view.has("analysis") and not view.call(is_current):
             st.warning("Entries have changed since the last analysis. Run `kernelindex analyze` again.")
@@ -47,7 +50,7 @@ def _funnel(view: View) -> None:
     steps = 2 if not view.has("verdicts") else 4 if not view.has("analysis") else 5
     result = Result(view.rows("verified_funnel").table.slice(0, steps))
     _bars(view, result, "verified_funnel", "step", "remaining", lambda row: _STEPS.get(row["step"], {}), color=False)
-    st.caption("Verified means passed or repaired. A click on it lists the passes and every wrapper fault.")
+    st.caption("Verified means passed or repaired. Distinct keeps one of each group of near duplicates.")
 
 
 def _verdicts(view: View) -> None:
