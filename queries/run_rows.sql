@@ -1,0 +1,6 @@
+-- The rows of one run
+-- What a run said of each row, whatever later runs said.
+-- param run: a whole `run_id`
+SELECT entry_id, entry_point, status, cause, repaired, detail
+FROM results JOIN entries USING (code_hash) WHERE run_id = $run
+ORDER BY source, position;
