@@ -13,17 +13,23 @@ from .progress import progress_bar
 if TYPE_CHECKING:
     from ..indexer.indexing import Report
 
+_NAMED = 10
 _COUNTS = ("read", "indexed", "with_problems", "passed_over")
 
 
 def index(
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="SOURCE...", help="Files, folders, globs, hf://datasets/OWNER/NAME, or kernelbook."),
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Tables, code, logs, folders, globs, archives, git repositories as PATH@REF or URL@REF, "
+            "hf://datasets/OWNER/NAME, or kernelbook.",
+        ),
     ],
     db: Db = DEFAULT_DB,
     name: Annotated[str | None, typer.Option(help="A name for the source, in place of its file's.")] = None,
     license: Annotated[str | None, typer.Option(help="The source's own licence, if no dataset card states it.")] = None,
+    ref: Annotated[str | None, typer.Option(help="The branch, tag or commit of git repositories.")] = None,
     column: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=NAME", help="Which column of a table plays a role, as code=body.")
     ] = None,
@@ -48,6 +54,7 @@ def index(
             db,
             name=name,
             license=license,
+            ref=ref,
             columns=columns,
             workers=workers,
             wait=wait,
@@ -67,8 +74,10 @@ def _column(given: str) -> tuple[str, str]:
 
 
 def finish(report: "Report", db: Path) -> None:
-    for message in report.skipped:
+    for message in report.skipped[:_NAMED]:
         say(f"Skipped {message}")
+    if len(report.skipped) > _NAMED:
+        say(f"Skipped {len(report.skipped) - _NAMED:,} more files")
     if report.sources:
         read, indexed, broken, passed = (sum(getattr(t, name) for t in report.sources) for name in _COUNTS)
         for message in report.warnings:

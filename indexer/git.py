@@ -18,6 +18,7 @@ DEFAULT_TIMEOUT = 60
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}/(?!\.\.?\Z)[\w.-]{1,100}", re.ASCII)
 _SHA = re.compile(r"[0-9a-fA-F]{40}")
 _REF = re.compile(r"(?!.*\.\.)\w[\w.+/-]{0,199}", re.ASCII)
+_ANCESTOR = re.compile(r"(?:[~^][0-9]{0,6}){1,20}\Z")
 _URL = re.compile(r"(https?://[\w\[]|file:///)[^\s?#\x00-\x1f]*")
 _NO_COMMIT = re.compile(r"not our ref|couldn't find remote ref|no such remote ref")
 _NO_REPOSITORY = re.compile(  # GitHub asks for a login where a repository is deleted or private
@@ -98,7 +99,8 @@ class Repository:
 
     def commit(self, ref: str) -> str | None:
         """The commit that a ref or hash names, if it is here."""
-        revision = f"{checked_ref(ref)}^{{commit}}"
+        checked_ref(_ANCESTOR.sub("", ref))
+        revision = f"{ref}^{{commit}}"
         try:
             return self._run("rev-parse", "--verify", "--quiet", revision).decode()
         except GitError:
@@ -109,6 +111,18 @@ class Repository:
         listing = self._run("ls-tree", "-r", "-z", "--full-tree", checked_sha(commit))
         rows = re.findall(r"(\d+) \w+ (\w+)\t([^\0]*)\0", listing.decode(errors="backslashreplace"))
         return [File(path, blob_hash) for mode, blob_hash, path in rows if mode.startswith("100")]
+
+    def remote(self) -> str:
+        """The address that it was cloned from, or nothing."""
+        return self._run("config", "--default=", "--get", "remote.origin.url").decode(errors="replace").strip()
+
+    def size(self, file: File) -> int:
+        """0 where the clone lacks the content, which `read` reports."""
+        try:
+            return self._git.get_object_header(checked_sha(file.blob_hash))[2]
+        except (ValueError, OSError):
+            self.close()
+            return 0
 
     def read(self, file: File) -> bytes:
         try:
@@ -146,6 +160,10 @@ def local(folder: Path) -> Iterator[Repository]:
         yield repository
     finally:
         repository.close()
+
+
+def default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kernelindex" / "git"
 
 
 def cache_folder(cache: Path, name: str) -> Path:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from .errors import KernelIndexError, first_line
 from .job import Job, Progress
-from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, unchanged
+from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, remarks, unchanged
 from .pool import Pool, cores
 from .readers import Source, resolve
 from .readers.card import Declared
-from .readers.source import NotACorpusError
+from .readers.source import NotACorpusError, Refused
 from .readers.table import Table
 from .store import DEFAULT_WAIT, IndexBusyError, reading, writing
 from .store.connection import check_place
@@ -24,7 +24,7 @@ from .store.work import claim, clear, work_folder
 class Report:
     sources: list[Totals] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # files in a folder that are not corpora
-    warnings: list[str] = field(default_factory=list)  # for each source, its first row that was not a record
+    warnings: list[str] = field(default_factory=list)  # such as a source's first row that was not a record
     errors: list[str] = field(default_factory=list)  # sources that were left as they were, and why
 
 
@@ -34,6 +34,7 @@ def index(
     *,
     name: str | None = None,
     license: str | None = None,
+    ref: str | None = None,
     columns: Mapping[str, str] | None = None,
     workers: int | None = None,
     wait: float = DEFAULT_WAIT,
@@ -50,18 +51,20 @@ def index(
     found: dict[str, Source] = {}
     for given in sources:
         try:
-            found |= {source.location: source for source in resolve(str(given))}
+            found |= {source.location: source for source in resolve(str(given), ref)}
         except KernelIndexError as error:
             report.errors.append(str(error))
-    if name is not None and (len(found) > 1 or not name.strip()):
-        raise KernelIndexError(f"--name takes a name for one source, and {len(found)} were given")
+        except OSError as error:
+            report.errors.append(f"{given}: {first_line(error)}")
+    main = [source for source in found.values() if not (source.incidental or isinstance(source, Refused))]
+    if name is not None and (len(main) > 1 or not name.strip()):
+        raise KernelIndexError(f"--name takes a name for one source, and {len(main)} were given")
     with Pool(workers or cores()) as pool:
         run = _Run(db, pool, wait, force, progress, report)
         run.merge_waiting({run.folder(source) for source in found.values()})
         for source in found.values():
-            run.add(
-                replace(source, columns=columns) if columns and isinstance(source, Table) else source, name, license
-            )
+            chosen = replace(source, columns=columns) if columns and isinstance(source, Table) else source
+            run.add(chosen, None if source.incidental else name, license)
     if report.skipped and not report.sources and not report.errors:
         report.errors, report.skipped = report.skipped, []
     return report
@@ -97,35 +100,38 @@ class _Run:
                     clear(folder)
 
     def add(self, source: Source, name: str | None, license: str | None) -> None:
-        folder = self.folder(source)
         try:
-            declared = Declared(license) if license else source.declared
-            manifest = Manifest(
-                name or source.name,
-                bool(name),
-                source.location,
-                source.revision,
-                source.sha256(),
-                declared.license,
-                declared.link,
-                f"{_indexer()} {source.options()}".strip(),
-            )
-            with claim(folder):
-                if totals := self._unchanged(manifest):
-                    clear(folder)
-                    self.report.sources.append(totals)
-                else:
-                    self._refresh(source, Job(folder), manifest)
+            with source.opened() as opened:
+                self._add(opened, name, Declared(license) if license else opened.declared)
         except KernelIndexError as error:
-            skip = source.found and isinstance(error, NotACorpusError)
-            (self.report.skipped if skip else self.report.errors).append(str(error))
+            if source.found and isinstance(error, NotACorpusError):
+                self.report.skipped.append(str(error))
+            elif source.incidental:
+                self.report.warnings.append(f"Skipped {error}")
+            else:
+                self.report.errors.append(str(error))
         except OSError as error:
             self.report.errors.append(f"{source.location}: {first_line(error)}")
+
+    def _add(self, source: Source, name: str | None, declared: Declared) -> None:
+        folder, indexer = self.folder(source), f"{_indexer()} {source.options()}".strip()
+        manifest = Manifest(
+            name or source.name, bool(name), source.location, source.revision, source.sha256(), *declared, indexer
+        )
+        self.report.warnings += filter(None, [source.note])
+        with claim(folder):
+            if totals := self._unchanged(manifest):
+                clear(folder)
+                self.report.sources.append(totals)
+            else:
+                self._refresh(source, Job(folder), manifest)
 
     def _unchanged(self, manifest: Manifest) -> Totals | None:
         if self.db.exists() and not self.force:
             with suppress(IndexBusyError), reading(self.db, wait=0) as con:
-                return unchanged(con, manifest)
+                totals = unchanged(con, manifest)
+                self.report.warnings += remarks(con, totals.source) if totals else []
+                return totals
         return None
 
     def _known(self, manifest: Manifest) -> dict[str, str]:
@@ -147,15 +153,11 @@ class _Run:
         try:
             with writing(self.db, self.wait) as con:
                 totals = merge(con, folder, manifest, {totals.source for totals in self.report.sources})
-                rejected = con.execute(
-                    "SELECT source || ': ' || reason FROM problems WHERE source = ? AND entry_id IS NULL "
-                    "ORDER BY position LIMIT 1",
-                    [totals.source],
-                ).fetchall()
+                warnings = remarks(con, totals.source)
         except KernelIndexError as error:
             self.wait = 0  # once is enough
             self.report.errors.append(f"{error}; the work on {manifest.name} is saved, and the next `index` merges it")
             return
         clear(folder)
         self.report.sources.append(totals)
-        self.report.warnings += [message for (message,) in rejected]
+        self.report.warnings += warnings

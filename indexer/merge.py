@@ -1,5 +1,6 @@
 """Puts a source's finished facts into the index, in place of those it had."""
 
+import glob
 from collections.abc import Collection
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -61,6 +62,16 @@ def merge(con: duckdb.DuckDBPyConnection, folder: Path, manifest: Manifest, take
     )
     load_catalog(con)
     return totals
+
+
+def remarks(con: duckdb.DuckDBPyConnection, source: str) -> list[str]:
+    """The first row that is not a record, and the first dump without kernels."""
+    rows = con.execute(
+        """SELECT arg_min(coalesce(entry_id, source) || ': ' || reason, position), count(*) - 1 FROM problems
+        WHERE source = ? AND (entry_id IS NULL OR kind = 'no_kernels') GROUP BY kind ORDER BY kind""",
+        [source],
+    ).fetchall()
+    return [f"{first} (and {more:,} more like it)" if more else first for first, more in rows]
 
 
 def known_rows(con: duckdb.DuckDBPyConnection, manifest: Manifest) -> dict[str, str]:
@@ -146,9 +157,13 @@ def _name(con: duckdb.DuckDBPyConnection, manifest: Manifest, taken: Collection[
         if name not in known:
             return name
         location, sha256 = known[name]
-        if name not in taken and (sha256 == manifest.sha256 or not ("://" in location or Path(location).exists())):
+        if name not in taken and (sha256 == manifest.sha256 or not _is_there(location)):
             return name
     return manifest.location
+
+
+def _is_there(location: str) -> bool:
+    return "://" in location or Path(location).exists() or any(glob.iglob(location, recursive=True))  # noqa: PTH207
 
 
 def unchanged(con: duckdb.DuckDBPyConnection, manifest: Manifest) -> Totals | None:

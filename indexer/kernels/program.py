@@ -49,7 +49,8 @@ def read_program(source: Source, field: str, may_be_empty: bool = False) -> Prog
     texts = [statement.line.text for statement in source.body]
     generated = bool(printed) or any(category(name, None) != "custom" for name in defined)
     entry = _entry(source) if generated or any(map(_PREAMBLE.match, texts)) else None
-    from_inductor = generated or entry is not None
+    alone = may_be_empty and not printed  # a file with one of Inductor's kernels, as its cache has them
+    from_inductor = entry is not None or (generated and not alone)
     cpp = frozenset(match[1] for match in map(_CPP.match, texts) if match)
     host = Host({n: Signature([p.name.value for p in k.params], k.body.stores_to) for n, k in defined.items()}, cpp)
     if entry:  # graph partitions and the branches of `cond` are functions of their own, defined first

@@ -4,9 +4,10 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..errors import KernelIndexError
 from ..records import Entry, PassedOver, Rejected
@@ -32,6 +33,12 @@ class Source(ABC):
     revision: str | None = None
     declared: Declared = field(default_factory=Declared)
     found: bool = False  # in a folder, rather than named by the user
+    incidental: bool = False  # found among code, where most such files are settings or results
+    note: str | None = None  # for the user
+
+    def opened(self) -> AbstractContextManager[Self]:
+        """The source with all that it declares, ready to be read."""
+        return nullcontext(self)
 
     @abstractmethod
     def sha256(self) -> str:
@@ -60,6 +67,19 @@ class Source(ABC):
                 yield replace(entry, key=key if seen[key] == 1 else f"{key}~{seen[key]}", row_hash=digest)
             else:
                 yield entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refused(Source):
+    """A file that was found, and is named to the user but not read."""
+
+    reason: str
+
+    def sha256(self) -> str:
+        return ""
+
+    def read(self) -> Iterator[Item]:
+        raise NotACorpusError(f"{self.location}: {self.reason}")
 
 
 def file_sha256(path: Path) -> str:

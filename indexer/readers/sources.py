@@ -1,47 +1,99 @@
 """Resolves what the user names to sources, each with the reader of its kind."""
 
 import glob
-from collections.abc import Iterator
+import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import KernelIndexError
+from ..records import PassedOver
+from . import folder, logs, repository
+from .archive import ARCHIVES, Archive
 from .card import declared, read_card
 from .formats import READERS, extension
+from .layout import LOGS, MAX_FILE, is_code
 from .rows import storable
-from .source import Source
+from .source import NotACorpusError, Refused, Source
 from .table import Table
 
 KERNELBOOK = "hf://datasets/GPUMODE/KernelBook"
 _KERNELBOOK_FILE = "dataset_permissive.parquet"
 
 
-def resolve(given: str) -> list[Source]:
-    """A Hub dataset is one source. On disk, each file is one."""
+def resolve(given: str, ref: str | None = None) -> list[Source]:
+    """Each table and archive is a source, and so is the code of a folder or a repository."""
     short, at, revision = given.partition("@")
     if short == "kernelbook":
         return [replace(_from_hub(f"{KERNELBOOK}{at}{revision}/{_KERNELBOOK_FILE}"), name="GPUMODE/KernelBook")]
     if given.startswith("hf://"):
         return [_from_hub(given)]
+    if "://" in given:
+        return [repository.at_address(given, ref)]
     path = Path(given).expanduser()
+    before, _, after = str(path).rpartition("@")
+    if before and not path.exists() and Path(before).is_dir():
+        path, ref = Path(before), after
+    if ref and path.exists():
+        return list(filter(None, [repository.on_disk(path, ref)]))
     if path.is_file():
-        if extension(path) not in READERS:
-            raise KernelIndexError(f"{given}: not a kind of file that can be indexed ({', '.join(READERS)})")
-        return [_from_disk(path, False)]
-    matches = [path] if path.is_dir() else [Path(match) for match in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        return [_from_file(path, given)]
+    if found := _from_folder(path.resolve()) if path.is_dir() else _from_glob(path, given):
+        return found
+    raise KernelIndexError(f"{given}: it holds no PyTorch or Triton code, and no Parquet, JSON or CSV file")
+
+
+def _from_file(path: Path, given: str) -> Source:
+    if path.name.lower().endswith(ARCHIVES):
+        return _from_archive(path, False)
+    if extension(path) in READERS:
+        return _from_disk(path, False)
+    known = is_code(path.name) or path.suffix == ".md"
+    if not (known or (path.stat().st_size <= MAX_FILE and logs.may_hold_graphs(path.read_bytes()))):
+        kinds = ", ".join((*READERS, ".py", ".md", *LOGS, *ARCHIVES))
+        raise KernelIndexError(f"{given}: not a kind of file that can be indexed ({kinds})")
+    file = path.parent.resolve() / path.name
+    return folder.of_files(file.parent, [file], file, found=path.suffix == ".py")  # a shell's *.py names any file
+
+
+def _from_folder(top: Path) -> list[Source]:
+    commit = repository.on_disk(top, None) if repository.is_repository(top) else None
+    files = sorted(folder.walk(top))
+    outside = [file for file in files if file.is_symlink() and not folder.stays_inside(file, top)]
+    refused = [
+        Refused(name="", location=storable(str(link)), found=True, reason="it is a link that leads out of the folder")
+        for link in outside
+        if extension(link) in READERS or is_code(link.name)
+    ]
+    code = commit or folder.of_files(top, [file for file in files if not file.is_symlink()], top)
+    return [*_together(code, sorted(set(files) - set(outside))), *refused]
+
+
+def _from_glob(pattern: Path, given: str) -> list[Source]:
+    matches = [Path(os.path.abspath(match)) for match in glob.glob(str(pattern), recursive=True)]  # noqa: PTH100, PTH207
     if not matches:
         raise KernelIndexError(f"{given}: no such file or folder")
-    files = sorted({file for match in matches for file in _data_files(match)})
-    if not files:
-        raise KernelIndexError(f"{given}: it holds no Parquet, JSON or CSV file")
-    return [_from_disk(file, True) for file in files]
+    inside = (file for match in matches if match.is_dir() for file in folder.walk(match) if not file.is_symlink())
+    files = sorted({*inside, *filter(Path.is_file, matches)})
+    location = Path(os.path.abspath(pattern))  # noqa: PTH100
+    top = next(up for up in location.parents if not glob.has_magic(str(up)))
+    return _together(folder.of_files(top, [file for file in files if is_code(file.name)], location), files)
 
 
-def _data_files(path: Path) -> Iterator[Path]:
-    for file in path.rglob("*") if path.is_dir() else [path]:
-        hidden = any(part.startswith(".") or part.endswith(".work") for part in file.relative_to(path).parts)
-        if extension(file) in READERS and file.is_file() and not hidden:
-            yield file
+def _together(code: Source, files: Sequence[Path]) -> list[Source]:
+    """The code as one source, if there is any, and each table. Archives count only where there is no code."""
+    archives = [file for file in files if file.name.lower().endswith(ARCHIVES)]
+    tables = [_from_disk(file, True) for file in files if extension(file) in READERS]
+    with suppress(NotACorpusError):
+        if any(not isinstance(item, PassedOver) for item in code.read()):
+            return [code, *(replace(table, incidental=True) for table in tables)]
+    return [*tables, *(_from_archive(file, True) for file in archives)]
+
+
+def _from_archive(path: Path, found: bool) -> Source:
+    location = path.parent.resolve() / path.name
+    return Archive(name=storable(path.name), location=storable(str(location)), path=location, found=found)
 
 
 def _from_disk(path: Path, found: bool) -> Source:

@@ -1,0 +1,82 @@
+"""Code on disk: a folder, the files that a glob matches, or one file."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..license_text import license_files
+from .layout import File, is_wanted
+from .packages import METADATA
+from .rows import storable
+from .tree import Tree
+
+_LEFT_OUT = ("__pycache__", "node_modules")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Folder(Tree):
+    root: Path  # where the files' paths start
+    paths: tuple[Path, ...]
+
+    @contextmanager
+    def listing(self) -> Iterator[Sequence[File]]:
+        paths = {storable(path.relative_to(self.root).as_posix()): path for path in (*self.paths, *self._around())}
+        wanted = sorted(name for name in paths if name == self.only or is_wanted(name))
+        yield [File(name, paths[name].stat().st_size, paths[name].read_bytes) for name in wanted]
+
+    def _around(self) -> Iterator[Path]:
+        """The metadata, licences and `__init__.py` files that lie between the root and these files."""
+        folders = {up for path in self.paths for up in path.relative_to(self.root).parents}
+        installed = [info for info in self.root.glob("*.dist-info") if not info.is_symlink()]
+        for folder in (*(self.root / folder for folder in folders), *installed):
+            for path in folder.iterdir():
+                name = path.relative_to(self.root).as_posix()
+                describes = METADATA.search(name) or license_files([name]) or (self.only and path.name == "__init__.py")
+                if describes and path.is_file() and not path.is_symlink():
+                    yield path
+
+
+def of_files(place: Path, paths: Sequence[Path], location: Path, found: bool = False) -> Folder:
+    """Inside a package, paths start above it, as they do in its wheel."""
+    root = place
+    while (root / "__init__.py").is_file() and root.name.isidentifier():
+        root = root.parent
+    alone = list(paths) == [location]
+    return Folder(
+        name=storable(location.name if alone else place.name or "root"),
+        location=storable(str(location)),
+        root=root,
+        paths=tuple(paths),
+        only=storable(location.relative_to(root).as_posix()) if alone else None,
+        found=found,
+    )
+
+
+def walk(top: Path) -> Iterator[Path]:
+    """The files that may hold code or data. It enters no linked folder, and takes only the data of an export."""
+    for place, folders, names in os.walk(top):
+        folder = Path(place)
+        if "manifest.json" in names and _is_export(folder / "manifest.json"):
+            folders[:], names = [name for name in folders if name == "data"], []
+        folders[:] = [name for name in folders if not _is_left_out(folder / name)]
+        yield from (folder / name for name in names if not name.startswith(".") and (folder / name).is_file())
+
+
+def _is_left_out(folder: Path) -> bool:
+    name = folder.name
+    return name.startswith(".") or name.endswith(".work") or name in _LEFT_OUT or os.path.exists(folder / "pyvenv.cfg")  # noqa: PTH110
+
+
+def _is_export(manifest: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        return manifest.is_file() and "kernelindex_export" in json.loads(manifest.read_bytes())
+    return False
+
+
+def stays_inside(link: Path, top: Path) -> bool:
+    """A snapshot in the Hub's cache is made of links to the blobs beside it."""
+    blobs = [up.parent / "blobs" for up in top.parents if up.name == "snapshots"]
+    return any(link.resolve().is_relative_to(folder) for folder in (top, *blobs))

@@ -1,0 +1,68 @@
+"""Finds Inductor's graphs in a captured log, among other output and the lines of other processes."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_MARK = re.compile(r"\[__output_code\] ?|\.__output_code: \[[A-Z]+\] ?")  # from torch 2.3 on, and before
+_WRITER = re.compile(r"\[[a-z]+\d+\]|^ *\d+: |pid=\d+|\d+ \S+\.py:\d+\]")  # as torch, torchrun, srun and Ray name it
+_RANK = re.compile(r"\[rank(\d+)\]")
+_OTHER_LOG = re.compile(r"(?:\[\w+\]: ?)*(?:[VIWEC]\d{4} \d\d:|\[?\d{4}-\d\d-\d\d[ T]\d\d:|(?:DEBUG|INFO|WARNING):)")
+_FIRST_LINES = ("# AOT ID: ", "from ctypes import c_void_p")
+_MAIN = 'if __name__ == "__main__":'
+
+_Lines = list[tuple[int, str]]
+
+
+class Graph(NamedTuple):
+    line: int  # of the log
+    rank: int | None
+    code: str
+
+
+def may_hold_graphs(content: bytes) -> bool:
+    return b"__output_code" in content or b"from ctypes import c_void_p, c_long" in content
+
+
+def graphs(log: str) -> list[Graph]:
+    streams: dict[tuple[str, ...], _Lines] = {}
+    bare: _Lines = []
+    for number, raw in enumerate(io.StringIO(_COLOUR.sub("", log), newline="\n"), 1):
+        line = raw.rstrip("\r\n")
+        if mark := _MARK.search(line):
+            writer = tuple(_WRITER.findall(line, 0, mark.start()))
+            streams.setdefault(writer, []).append((number, line[mark.end() :]))
+        elif not _OTHER_LOG.match(line):
+            bare.append((number, line))
+    found = [_graph(lines, "") for lines in _split(bare, marked=False)]
+    found += [_graph(lines, "".join(writer)) for writer, stream in streams.items() for lines in _split(stream, True)]
+    return sorted((graph for graph in found if graph.code.strip()), key=lambda graph: graph.line)
+
+
+def _split(stream: _Lines, marked: bool) -> Iterator[_Lines]:
+    """Older releases mark only the heading, or nothing, so a graph is also known by its first and last lines."""
+    lines: _Lines | None = None
+    has_imports = in_main = False
+    for number, text in stream:
+        heading = marked and text.startswith("Output code")
+        first = text.startswith(_FIRST_LINES)
+        if lines is not None and (heading or (first and has_imports) or (in_main and text[:1] not in ("", " "))):
+            yield from [lines] if lines else []
+            lines = None
+        if lines is None and (first or (heading and text.strip() == "Output code:")):
+            lines, has_imports, in_main = [], False, False
+        if lines is not None and not heading:
+            lines.append((number, text))
+            has_imports = has_imports or text.startswith(_FIRST_LINES[1])
+            in_main = in_main or (text == _MAIN and any(line.startswith(("def call(", "call = ")) for _, line in lines))
+            if in_main and text.startswith(("    compiled_module_main(", "    print_performance(")):
+                yield lines
+                lines = None
+    yield from [lines] if lines else []
+
+
+def _graph(lines: _Lines, writer: str) -> Graph:
+    rank = _RANK.search(writer)
+    return Graph(lines[0][0], int(rank[1]) if rank else None, "\n".join(text for _, text in lines).strip("\n") + "\n")

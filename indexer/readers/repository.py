@@ -1,0 +1,77 @@
+"""One commit of a git repository, on disk or at an address, as a source."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from .. import git
+from ..errors import KernelIndexError
+from .layout import File, is_wanted
+from .rows import storable
+from .tree import Tree
+
+_ADDRESS = re.compile(r"(\w+://[^/]*/[^@]*)(?:@(.*))?")
+_LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_REMOTE = re.compile(r"(?:(?:https?|ssh|git)://(?:[^/]*@)?|\w+@)([\w.-]+)(?::\d+/|[:/])([\w./-]+?)(?:\.git)?/?")
+_FILE_PAGES = {"github.com": "blob", "gitlab.com": "-/blob", "bitbucket.org": "src", "huggingface.co": "blob"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commit(Tree):
+    folder: Path
+    sha: str
+    remote: str
+
+    def sha256(self) -> str:
+        return hashlib.sha256(f"{self.sha} {self.remote}".encode()).hexdigest()
+
+    @contextmanager
+    def listing(self) -> Iterator[Sequence[File]]:
+        with git.local(self.folder) as repository:
+            wanted = [file for file in repository.files(self.sha) if is_wanted(file.path)]
+            yield [File(file.path, repository.size(file), partial(repository.read, file)) for file in wanted]
+
+    def origin(self, path: str) -> dict[str, Any]:
+        match = _REMOTE.fullmatch(self.remote)
+        host, name = match.groups() if match else (None, self.name)
+        link = f"https://{host}/{name}/{_FILE_PAGES[host]}/{self.sha}/{quote(path)}" if host in _FILE_PAGES else None
+        return {"repo_name": name, "sha": self.sha, "repo_link": link or self.remote or None}
+
+
+def is_repository(folder: Path) -> bool:
+    return (folder / ".git").exists() or ((folder / "HEAD").is_file() and (folder / "objects").is_dir())
+
+
+def on_disk(folder: Path, ref: str | None) -> Commit | None:
+    """None if no ref is asked for and nothing has been committed."""
+    folder = folder.resolve()
+    with git.local(folder) as repository:
+        sha, remote = repository.commit(ref or "HEAD"), _LOGIN.sub("", repository.remote())
+    if sha is None:
+        if ref is None:
+            return None
+        raise KernelIndexError(f"{folder}: it has no branch, tag or commit {ref}")
+    name, location = storable(folder.name.removesuffix(".git") or folder.parent.name), storable(str(folder))
+    note = None
+    if ref is None and (folder / ".git").exists():
+        note = f"{name}: read at commit {sha[:12]}; for uncommitted code, name a subfolder or '{location}/**/*.py'"
+    return Commit(name=name, location=location, revision=sha, sha=sha, folder=folder, remote=remote, note=note)
+
+
+def at_address(given: str, ref: str | None) -> Commit:
+    match = _ADDRESS.fullmatch(given)
+    url, ref = (match[1].rstrip("/"), match[2] or ref) if match else (given, ref)
+    shown = _LOGIN.sub("", url).removesuffix(".git")
+    folder = git.default_cache() / f"{hashlib.sha256(storable(shown).encode()).hexdigest()[:16]}.git"
+    try:
+        sha = git.fetch(folder, url, ref or "HEAD")
+    except (git.GitError, OSError) as error:
+        raise KernelIndexError(f"{shown}: could not fetch {ref or 'HEAD'}: {_LOGIN.sub('', str(error))}") from error
+    name = storable("/".join(shown.split("/")[3:][-2:]))
+    return Commit(name=name, location=storable(shown), revision=sha, sha=sha, folder=folder, remote=storable(shown))
