@@ -60,7 +60,7 @@ def _draw(view: View, name: str) -> None:
 
 def _links(view: View) -> None:
     """Streamlit's own menu would drop the URL's parameters."""
-    with st.container(gap=None):
+    with st.container(gap="xsmall"):
         for name, page in view.pages.items():
             if name != "entry":
                 st.page_link(page, query_params=address.write(view.filters), width="stretch")

@@ -101,14 +101,15 @@ def bars(
     whole = all(float(row[value] or 0).is_integer() for row in rows)
     ticks = alt.Axis(format=",d", tickMinStep=1, tickCount=5) if whole else alt.Axis(tickCount=5)
     names = alt.Axis(labelLimit=220, labelOverlap=False)
-    drawn = alt.Chart(numeric(result).to_pandas(), height=alt.Step(24)).mark_bar(color=colors.BLUE)
-    drawn = drawn.encode(
+    base = alt.Chart(numeric(result).to_pandas(), height=alt.Step(24)).encode(
         x=alt.X(field=value, type="quantitative", title=title, axis=ticks),
         y=alt.Y(field=label, type="nominal", sort=None, title=label.replace("_", " "), axis=names),
         tooltip=[alt.Tooltip(field=name, type="nominal") for name in _scalars(result)],
     )
-    if color:
-        drawn = drawn.encode(color=_color(rows, label, color))
+    drawn = base.mark_bar().encode(color=_color(rows, label, color)) if color else base.mark_bar(color=colors.BLUE)
+    if len({row[label] for row in rows}) == len(rows):  # not stacked
+        figure = alt.Text(field=value, type="quantitative", format=",")
+        drawn += base.mark_text(align="left", dx=4, color=colors.GREY).encode(text=figure)
     fields = [label, color] if isinstance(color, str) and color != label else [label]
 
     def lead(picked: Row) -> Mapping[str, object]:
