@@ -10,10 +10,11 @@ from typing import NamedTuple
 from ..indexer import catalog
 from ..indexer.errors import KernelIndexError
 from ..indexer.modules import module_facts
+from ..indexer.readers.columns import column_name
 from ..indexer.readers.formats import READERS, Broken, extension, read_file
-from ..indexer.readers.rows import column_name, storable
+from ..indexer.readers.rows import storable
 
-_CODE_COLUMNS = ("python_code", "code", "ref_code", "reference_code")
+_CODE_COLUMNS = ("python_code", "pytorch_code", "code", "ref_code", "reference_code")
 _LEVEL_FOLDER = re.compile(r"level_?\d+")
 
 

@@ -5,15 +5,16 @@ import io
 import itertools
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..errors import KernelIndexError, first_line
-from .rows import CODE_COLUMNS, column_name
+from .columns import CODE, CODE_COLUMNS, column_name, usual_role
 
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _CHUNK = 1 << 20
@@ -22,6 +23,8 @@ _BETWEEN_ROWS = re.compile(r"[\s,]*")
 _ARRAY_OF_ROWS = re.compile(r"\s*\[\s*(\{|$)")
 _LINE_ENDS = ("\n", "\r")
 _TITLE_LINES = 20
+_LONGEST_NAME = 200
+_BATCH_ROWS = 1_024
 
 
 class Broken(NamedTuple):
@@ -29,26 +32,54 @@ class Broken(NamedTuple):
     raw: str
 
 
+class Wanted(NamedTuple):
+    """A reader may give SIFTED_OUT for a row whose `column` has none of the `words`."""
+
+    names: Collection[str] = ()  # columns that the user named
+    column: str | None = None
+    words: Collection[str] = ()
+
+
 Rows = Iterator[object]
+SIFTED_OUT = object()
+_EVERYTHING = Wanted()
 
 
 def _text(path: Path) -> TextIO:
     return io.TextIOWrapper(pa.input_stream(path, compression="detect"), encoding="utf-8-sig", newline="")  # type: ignore[type-var]
 
 
-def read_parquet(path: Path) -> Rows:
+def read_parquet(path: Path, wanted: Wanted) -> Rows:
     with pq.ParquetFile(path, buffer_size=_CHUNK, pre_buffer=False) as file:
-        for batch in file.iter_batches(batch_size=100, use_threads=False):
-            yield from batch.to_pylist()
+        for group in range(file.num_row_groups):
+            about = file.metadata.row_group(group)
+            size = min(_BATCH_ROWS, 1 + _CHUNK * about.num_rows // (1 + about.total_byte_size))
+            for batch in file.iter_batches(batch_size=size, row_groups=[group], use_threads=False):
+                yield from _sifted(batch, wanted)
 
 
-def read_json_lines(path: Path) -> Rows:
+def _sifted(batch: pa.RecordBatch, wanted: Wanted) -> Rows:
+    """Only the rows that have one of the words become Python objects."""
+    cells = next((batch[name] for name in batch.schema.names if column_name(name) == wanted.column), None)
+    if cells is None or str(cells.type).removeprefix("large_") not in ("string", "binary"):
+        yield from batch.to_pylist()
+        return
+    found = pc.match_substring_regex(cells, "|".join(map(re.escape, wanted.words)))
+    done = 0
+    for place in pc.indices_nonzero(found).to_pylist():
+        yield from itertools.repeat(SIFTED_OUT, place - done)
+        yield from batch.slice(place, 1).to_pylist()
+        done = place + 1
+    yield from itertools.repeat(SIFTED_OUT, len(batch) - done)
+
+
+def read_json_lines(path: Path, wanted: Wanted) -> Rows:
     with _text(path) as file:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
             if number == 1 and _ARRAY_OF_ROWS.match(line):
-                yield from read_json(path)
+                yield from read_json(path, wanted)
                 return
             try:
                 yield json.loads(line.removeprefix("\ufeff"))
@@ -58,7 +89,7 @@ def read_json_lines(path: Path) -> Rows:
                 yield Broken(f"line {number} is not JSON: {getattr(error, 'msg', first_line(error))}", line)
 
 
-def read_json(path: Path) -> Rows:
+def read_json(path: Path, _: Wanted) -> Rows:
     """An array of objects, or objects one after another, without holding the whole file."""
     decoder = json.JSONDecoder()
     with _text(path) as file:
@@ -85,12 +116,12 @@ def read_json(path: Path) -> Rows:
             yield value
 
 
-def read_csv(path: Path) -> Rows:
+def read_csv(path: Path, wanted: Wanted) -> Rows:
     csv.field_size_limit(_LONGEST_ROW)
     with _text(path) as file:
-        header, delimiter = _header(file)
+        header, delimiter, after = _header(file, wanted.names)
         last = ""
-        reader = csv.reader((last := line for line in file), delimiter=delimiter, strict=True)
+        reader = csv.reader((last := line for line in itertools.chain(after, file)), delimiter=delimiter, strict=True)
         try:
             for cells in reader:
                 if not any(map(str.strip, cells)) or cells == header:
@@ -106,20 +137,34 @@ def read_csv(path: Path) -> Rows:
             raise ValueError(f"it is cut off or badly quoted, {reader.line_num} lines after the header") from error
 
 
-def _header(file: TextIO) -> tuple[list[str], str]:
-    """The first line that names a code column, and the delimiter with which it does."""
+def _header(file: TextIO, chosen: Collection[str]) -> tuple[list[str], str, list[str]]:
+    """The line with the most known names, one of them for code; its delimiter; and the lines read past it."""
+    lines: list[str] = []
+    best, found = 0, None
     for line in itertools.islice(file, _TITLE_LINES):
+        lines.append(line)
+        if found and line.count('"') % 2:  # a cell of code has begun
+            break
         for delimiter in ",;\t|":
             header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [name for name in map(column_name, header) if name]
-            if len(set(names)) < len(names) and CODE_COLUMNS.intersection(names):
-                raise ValueError(f"its header names the column {max(names, key=names.count)} twice")
-            if CODE_COLUMNS.intersection(names):
-                return header, delimiter
-    raise ValueError(f"it has no header that names one of {', '.join(sorted(CODE_COLUMNS))}")
+            if (known := _known_names(header, chosen)) > best:
+                best, found = known, (header, delimiter, len(lines))
+    if found is None:
+        raise ValueError("it has no header that names a column of code; name one with --column code=NAME")
+    names = [name for name in map(column_name, found[0]) if name]
+    if len(set(names)) < len(names):
+        raise ValueError(f"its header names the column {max(names, key=names.count)} twice")
+    return found[0], found[1], lines[found[2] :]
 
 
-READERS: dict[str, Callable[[Path], Rows]] = {
+def _known_names(header: list[str], chosen: Collection[str]) -> int:
+    names = {column_name(name) for name in header if len(name) < _LONGEST_NAME}
+    if not any(name in chosen or usual_role(name) in (CODE, *CODE_COLUMNS) for name in names):
+        return 0
+    return sum(name in chosen or usual_role(name) is not None for name in names)
+
+
+READERS: dict[str, Callable[[Path, Wanted], Rows]] = {
     ".parquet": read_parquet,
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
@@ -134,11 +179,11 @@ def extension(path: Path) -> str:
     return (path.with_suffix("") if path.suffix in _COMPRESSED else path).suffix.lower()
 
 
-def read_file(path: Path, shown: str) -> Rows:
+def read_file(path: Path, shown: str, wanted: Wanted = _EVERYTHING) -> Rows:
     try:
         if path.stat().st_size == 0:
             raise ValueError("the file is empty")
-        yield from READERS[extension(path)](path)
+        yield from READERS[extension(path)](path, wanted)
     except UnicodeDecodeError as error:
         raise KernelIndexError(f"{shown}: it is not UTF-8 text; check its kind, or save it as UTF-8") from error
     except (OSError, ValueError, RecursionError, csv.Error, pa.ArrowException) as error:

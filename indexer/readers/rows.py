@@ -1,26 +1,20 @@
 """Turns a row, however its file spelled and typed it, into an Entry."""
 
+import ast
 import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from contextlib import suppress
 from typing import Any
 
 from ..records import Entry, Problem
 from ..syntax.lines import normalise
+from .columns import CODE_COLUMNS
 
-CODE_COLUMNS = frozenset({"python_code", "triton_code", "original_triton_code"})
-_SYNONYMS = {"license": "licenses", "licence": "licenses", "licences": "licenses", "pytorch_code": "python_code"}
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _WHOLE_NUMBER = re.compile(r"([-+]?(?:\d{1,18}|[1-9]\d{0,2}(?:[,\s]\d{3}){1,5}))(?:\.0{1,2})?")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-
-@lru_cache(maxsize=1_000)
-def column_name(written: str) -> str:
-    name = re.sub(r"[\s-]+", "_", written.strip().lower())
-    return _SYNONYMS.get(name, name)
 
 
 def storable(text: str) -> str:
@@ -33,6 +27,16 @@ def _code(value: object) -> str | None:
         raise ValueError("text")
     text = value.decode() if isinstance(value, bytes) else storable(value)
     return text if text.strip() else None
+
+
+def _graphs(value: object) -> str | None:
+    """Inductor writes a file for each graph. In a CSV cell their list is text."""
+    if isinstance(value, str) and value.startswith(("['", '["', "[]")):
+        with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+            value = ast.literal_eval(value)
+    if isinstance(value, list):
+        return "\n".join(filter(None, (_code(file) for file in value if file is not None))) or None
+    return _code(value)
 
 
 def _label(value: object) -> str | None:
@@ -62,7 +66,10 @@ def _licenses(value: object) -> tuple[str, ...]:
 
 
 _COLUMNS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys(CODE_COLUMNS, _code),
+    "python_code": _code,
+    "triton_code": _code,
+    "original_triton_code": _graphs,
+    **dict.fromkeys(("path", "package", "package_version"), _label),
     **dict.fromkeys(("entry_point", "module_name", "repo_name", "repo_link", "sha"), _label),
     "uuid": _integer,
     "stars": _integer,
@@ -71,15 +78,14 @@ _COLUMNS: dict[str, Callable[[object], object]] = {
 }
 
 
-def to_entry(position: int, row: Mapping[str, object]) -> Entry:
+def to_entry(position: int, row: Mapping[str, object], columns: Mapping[str, str]) -> Entry:
+    """`columns` gives the column of each field. The rest of the row goes to `extra`."""
     fields: dict[str, Any] = {}
-    extra = {}
+    extra = {written: value for written, value in row.items() if written not in columns.values()}
     problems = []
-    for written, value in row.items():
-        name = column_name(written)
-        if name not in _COLUMNS or name in fields:
-            extra[written] = value
-        elif value is not None and value == value and value != "":  # pandas writes NaN for a missing value
+    for name, written in columns.items():
+        value = row[written]
+        if value is not None and value == value and value != "":  # pandas writes NaN for a missing value
             try:
                 fields[name] = _COLUMNS[name](value)
             except ValueError as error:

@@ -1,18 +1,19 @@
 """Parquet, JSON and CSV files as a source."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import KernelIndexError
-from ..records import Rejected
-from .formats import Broken, count_rows, read_file
-from .rows import CODE_COLUMNS, column_name, storable, to_entry
-from .source import Item, NotACorpusError, Source, file_sha256
-
-_PATIENCE = 1_000  # rows without a code column before a file is taken to be of another kind
+from ..records import PassedOver, Rejected
+from .columns import Layout, chosen_roles
+from .file_rows import WORDS, file_row
+from .formats import SIFTED_OUT, Broken, Wanted, count_rows, read_file
+from .rows import storable, to_entry
+from .source import Item, Source, file_sha256
+from .survey import survey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,36 +33,16 @@ class Table(Source):
         return ",".join(f"{role}={name}" for role, name in sorted(self.columns.items()))
 
     def read(self) -> Iterator[Item]:
-        for position, row in enumerate(self._rows()):
-            if isinstance(row, dict):
-                yield to_entry(position, row)
-            else:
-                reason, raw = row if isinstance(row, Broken) else ("the row is not an object", json.dumps(row))
-                yield Rejected(position, reason, storable(raw))
-
-    def _rows(self) -> Iterator[object]:
+        chosen, positions = chosen_roles(self.columns), itertools.count()
         for path in self.files:
             shown = self.location if len(self.files) == 1 else f"{self.location} ({path.name})"
-            columns: dict[str, None] = {}
-            fits, first = False, None
-            for count, row in enumerate(read_file(path, shown)):
-                first = first or row
-                if not fits:
-                    columns |= dict.fromkeys(row if isinstance(row, dict) else ())
-                    fits = not CODE_COLUMNS.isdisjoint(map(column_name, columns))
-                    if not fits and count >= _PATIENCE:
-                        break
-                yield row
-            if not fits:
-                raise _misfit(shown, list(columns), first)
+            layout = survey(read_file(path, shown, Wanted(chosen.values())), chosen, shown)
+            for row in read_file(path, shown, Wanted(chosen.values(), layout.code, WORDS)):
+                yield PassedOver(next(positions)) if row is SIFTED_OUT else _item(next(positions), row, layout)
 
 
-def _misfit(shown: str, columns: list[str], first: object) -> KernelIndexError:
-    if columns:
-        expected = ", ".join(sorted(CODE_COLUMNS))
-        return NotACorpusError(f"{shown}: it has none of the columns {expected}; it has {', '.join(columns)[:200]}")
-    if isinstance(first, Broken):
-        return KernelIndexError(f"{shown}: {first.reason}")
-    return KernelIndexError(
-        f"{shown}: {'it is empty: it holds no rows' if first is None else 'its rows are not objects'}"
-    )
+def _item(position: int, row: object, layout: Layout) -> Item:
+    if isinstance(row, dict):
+        return file_row(position, row, layout) if layout.code else to_entry(position, row, layout.columns(row))
+    reason, raw = row if isinstance(row, Broken) else ("the row is not an object", json.dumps(row))
+    return Rejected(position, reason, storable(raw))

@@ -1,0 +1,81 @@
+"""Turns a row of a table of files into an Entry, if the file is about PyTorch or Triton."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from ..records import Entry, PassedOver, Problem
+from ..syntax.limits import MAX_TEXT
+from .code import dotted_name, file_entry
+from .columns import CODE, Layout, column_name
+from .rows import to_entry
+
+WORDS = ("torch", "triton", "def forward(")  # a file with none of them is irrelevant
+_PYTHON_SUFFIXES = ("", ".py", ".pyi", ".pyw")
+_WHEEL = re.compile(r"(?:^|/)([\w.]+)-(\d[^-/]*)(?:-[^/]+)?\.(?:whl|egg)/")
+_SDIST = re.compile(r"(?:^|/)([^/]+?)-(v?\d+\.\d[^/]*?|\d+)\.(?:tar(?:\.\w+)?|tgz|zip)/")
+
+
+def file_row(position: int, row: Mapping[str, object], layout: Layout) -> Entry | PassedOver:
+    columns = layout.columns(row)
+    if CODE not in columns or not _has_a_word(row[columns[CODE]]):
+        return PassedOver(position)
+    given = to_entry(position, row, {"python_code" if role == CODE else role: name for role, name in columns.items()})
+    path = _whole_path(given.path, row)
+    if PurePosixPath(path or "").suffix.lower() not in _PYTHON_SUFFIXES:
+        return PassedOver(position)
+    entry = _placed(given, path)
+    if entry.python_code is None:  # the cell is not text, and the entry's problem says so
+        return entry
+    file = file_entry(position, path or "", entry.python_code, module_name=entry.module_name)
+    return _with_code(entry, file, len(entry.python_code)) if file else PassedOver(position)
+
+
+def _has_a_word(cell: object) -> bool:
+    if isinstance(cell, bytes):
+        return any(word.encode() in cell for word in WORDS)
+    return any(map(str(cell).__contains__, WORDS))
+
+
+def _whole_path(path: str | None, row: Mapping[str, object]) -> str | None:
+    """Some tables keep the folder and the file's name apart."""
+    path = path and path.replace("\\", "/")
+    name = next((cell for key, cell in row.items() if column_name(key) in ("filename", "file_name", "file")), None)
+    if path and isinstance(name, str) and name.endswith(".py") and not path.endswith(".py"):
+        return f"{path.rstrip('/')}/{PurePosixPath(name).name}"
+    return path
+
+
+def _placed(entry: Entry, path: str | None) -> Entry:
+    if path is None:
+        return entry
+    package, version = published_as(path)
+    return replace(
+        entry,
+        path=path,
+        key=entry.row_key or "/".join(filter(None, (entry.repo_name, path.lstrip("/")))),
+        module_name=entry.module_name or dotted_name(path),
+        package=entry.package or package,
+        package_version=entry.package_version or version,
+    )
+
+
+def published_as(path: str) -> tuple[str | None, str | None]:
+    """The package and version, where the path leads through a wheel or a source archive."""
+    match = _WHEEL.search(path) or _SDIST.search(path)
+    return (match[1], match[2]) if match else (None, None)
+
+
+def _with_code(entry: Entry, file: Entry, length: int) -> Entry:
+    """A file that is too long to parse is not stored either."""
+    entry = replace(entry, python_code=None, blob_hash=file.blob_hash)
+    if length > MAX_TEXT:
+        problem = Problem(None, "limit", f"{length:,} characters are past the limit of {MAX_TEXT:,}")
+        return replace(entry, problems=(*entry.problems, problem))
+    return replace(
+        entry,
+        python_code=file.python_code,
+        triton_code=file.triton_code,
+        original_triton_code=file.original_triton_code,
+    )
