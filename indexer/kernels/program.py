@@ -66,7 +66,9 @@ def read_program(source: Source, field: str, may_be_empty: bool = False) -> Prog
     used |= {name for name, kernel in defined.items() if kernel.body.returns}
     helpers = used - {launch.kernel for launch in host.launches} - set(printed)
     missing = None
-    if from_inductor and (entry is None or host.outputs is None):
+    if entry is None and not may_be_empty and any("CppWrapperCodeCache.load" in text for text in texts):
+        missing = "its call() is C++, which is not read: compile it without cpp_wrapper"
+    elif from_inductor and (entry is None or host.outputs is None):
         missing = "it is cut off before the end of call()"
     elif not (from_inductor or defined or may_be_empty):
         missing = "it holds no kernel and no call(), so it is cut off or not Triton code"

@@ -9,7 +9,9 @@ from ..records import Entry
 
 _USES = re.compile(r"(?:import|from)[ \t]+(?:[\w., ]*, *)?(?:torch|triton)\b|nn\.Module\b|triton\.jit\b")
 _JIT = re.compile(r"jit\b(?<!torch\.jit)")
-_DUMP = re.compile(r"\n(?:async_compile = AsyncCompile\(\)|\w+ = async_compile\.(?:triton|cpp\w*)\()")
+_DUMP = re.compile(
+    r"\n(?:async_compile = AsyncCompile\(\)|\w+ = (?:async_compile\.(?:triton|cpp)|CppWrapperCodeCache\.load))"
+)
 _ROOTS = ("src", "site-packages", "dist-packages")
 
 
@@ -30,7 +32,7 @@ def file_entry(position: int, path: str, text: str, **provenance: Any) -> Entry 
 
 
 def is_dump(text: str) -> bool:
-    return "async_compile" in text and _DUMP.search(text) is not None
+    return ("async_compile" in text or "CppWrapper" in text) and _DUMP.search(text) is not None
 
 
 def dotted_name(path: str) -> str | None:

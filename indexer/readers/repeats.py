@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 _EMBEDDED = re.compile(r"async_compile\.triton\((?:'\w+', )?'''(.*?)'''", re.DOTALL)
+_DOCSTRING = re.compile(r'\A\s*r?""".*?^"""', re.DOTALL | re.MULTILINE)  # where it quotes kernels that it tuned
 _DEFINITION = re.compile(r"@triton\.jit\s+def \w+")
 _CACHE_NAME = re.compile(r"(?:^|/)c[a-z2-7]{51}\.py$")
 _BY_PRODUCT = re.compile(r"(?:^|/)(?:fx_graph_(?:readable|runnable|transformed)\.py$|c[a-z2-7]{51}\.debug/)")
@@ -30,4 +31,7 @@ def kernel_key(code: str) -> bytes:
 
 def held_by(dumps: Iterable[str]) -> frozenset[bytes]:
     """The keys of these graphs and of their kernels."""
-    return frozenset(key for dump in dumps for key in (graph_key(dump), *map(kernel_key, _EMBEDDED.findall(dump))))
+    keys: set[bytes] = set()
+    for dump in dumps:
+        keys |= {graph_key(dump), *map(kernel_key, _EMBEDDED.findall(_DOCSTRING.sub("", dump)))}
+    return frozenset(keys)

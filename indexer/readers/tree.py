@@ -109,7 +109,7 @@ class Tree(Source):
         return file_entry(0, path, text, key=path, **self._provenance(path, content, text)) or PassedOver(0)
 
     def _graphs(self, path: str, content: bytes) -> list[Item]:
-        provenance = self._provenance(path, content, "") | {"path": path}
+        provenance: dict[str, Any] = self._provenance(path, content, "") | {"path": path}
         return [
             PassedOver(0)
             if repeats.graph_key(code) in self._held

@@ -7,6 +7,7 @@ import pytest
 from indexing_tools import ask
 
 from kernelindex.indexer.indexing import index
+from kernelindex.indexer.kernels import triton_facts
 from kernelindex.indexer.readers import logs, resolve
 from kernelindex.indexer.records import Entry
 
@@ -130,3 +131,12 @@ def test_a_log_that_was_saved_as_python_is_still_a_log(tmp_path):
     write(tmp_path, {"output_code.py": "\n".join(logged(graph("sin")))})
     [entry] = resolve(str(tmp_path / "output_code.py"))[0].entries()
     assert entry.original_triton_code == graph("sin")
+
+
+def test_a_cpp_wrapper_is_named_and_its_kernel_counts_from_the_cache(tmp_path):
+    quoted = f'"""\nCompile-time auto-tuning block:\n{graph("sin").replace("__main__", "")}"""\n'
+    wrapper = f"{quoted}import torch\ninductor_entry = CppWrapperCodeCache.load_pybinding([], source)\n"
+    write(tmp_path, {f"c{'a' * 51}.py": KERNEL.format("sin"), f"c{'b' * 51}.py": wrapper})
+    kernel, dump = resolve(str(tmp_path))[0].entries()
+    assert triton_facts(kernel.triton_code, None, True).counts.n_kernels == 1
+    assert "call() is C++" in triton_facts(None, dump.original_triton_code, True).problems[0].reason
