@@ -42,7 +42,7 @@ def serve(db: Path, host: str, port: int, wait: float, announce: Callable[[str],
     from streamlit.web import bootstrap
 
     # Streamlit would ask that service too when a page from another origin tries to connect.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     flags = {name.replace(".", "_"): value for name, value in options(host, port).items()}
     bootstrap.load_config_options(flags)
     announce(f"http://{f'[{host}]' if ':' in host else host}:{port}")

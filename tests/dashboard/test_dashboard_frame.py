@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kernelindex import queries
+from kernelindex.cli.demo import demo
 from kernelindex.dashboard import address
 from kernelindex.dashboard.pages.sql import as_file, starting_point
 from kernelindex.dashboard.view import View
@@ -123,3 +124,12 @@ def test_what_stops_the_server_is_one_line(cli, bare_db):
         busy = cli("dashboard", "--db", bare_db, "--port", taken.getsockname()[1])
     for done, reason in ((missing, "there is no index"), (busy, "Address already in use")):
         assert done.returncode == 2 and reason in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(("terminal", "serve", "served"), [(True, None, 1), (True, False, 0), (False, None, 0)])
+def test_demo_serves_only_on_a_terminal(tmp_path_factory, monkeypatch, capsys, terminal, serve, served):
+    calls = []
+    monkeypatch.setattr("kernelindex.cli.demo.dashboard", lambda *arguments: calls.append(arguments))
+    monkeypatch.setattr("sys.stdout.isatty", lambda: terminal)
+    demo(serve, db=tmp_path_factory.getbasetemp() / "served.duckdb")
+    assert len(calls) == served and "wrapper_fault" in capsys.readouterr().out
