@@ -36,6 +36,9 @@ def validate(
     tf32: Annotated[bool, typer.Option("--tf32", help="Allow TF32 on both sides.")] = False,
     arch: Annotated[str, typer.Option(help="The GPU architecture that compile builds for.")] = Settings.arch,
     time: Annotated[bool, typer.Option("--time", help="Time the rows that pass against eager.")] = False,
+    function: Annotated[
+        str, typer.Option(metavar="NAME", help="What to call in a solution that is a function.")
+    ] = Settings.function,
     again: Annotated[bool, typer.Option("--again", help="Judge rows that already have a verdict, too.")] = False,
     memory_limit: Annotated[
         float | None,
@@ -55,7 +58,7 @@ def validate(
     from ..validator import job
 
     chosen(format, output)
-    settings = Settings(backend.value, trials, seed, timeout, tf32, arch, time)
+    settings = Settings(backend.value, trials, seed, timeout, tf32, arch, time, function)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
     try:
         with progress_bar() as progress:

@@ -35,13 +35,14 @@ class Settings:
     tf32: bool = False
     arch: str = "sm_90"  # what the `compile` back end builds for
     time: bool = False  # time the rows that pass against eager
+    function: str = "triton_kernel_wrapper"  # what a solution that is a function is called
 
 
 class Task(NamedTuple):
     code_hash: str
     entry_point: str | None
     python_code: str | None
-    triton_code: str | None
+    triton_code: str | None  # or, for a row without any, Inductor's raw output
 
 
 class TrialResult(NamedTuple):

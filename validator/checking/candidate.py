@@ -8,7 +8,8 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from ..backends.base import Backend
-from ..records import StopJudging, TrialResult
+from ..records import Settings, StopJudging, TrialResult
+from . import function
 from .compare import Difference, compare
 from .outcome import Outcome, Values, outcome_of
 from .reference import Reference, Trial
@@ -50,11 +51,21 @@ class Candidate:
         for name, allocate in list(vars(self.module).items()):
             if name.startswith("empty_strided_") and backend.computes:
                 setattr(self.module, name, self._poisoned(allocate))
-        if not hasattr(self.module, f"{entry_point}New"):
-            raise StopJudging("unsupported", "no_wrapper", f"the Triton code defines no class {entry_point}New")
-        self.side = Side(
-            build(self.module, f"{entry_point}New", reference.module, seed), reference.example, remembers=True
-        )
+        self.side = Side(self._model(entry_point, reference), reference.example, remembers=True)
+
+    def _model(self, entry_point: str, reference: Reference) -> torch.nn.Module:
+        """A class comes before the function, unless the user has named one."""
+        called = self.backend.settings.function
+        classes = [name for name in (f"{entry_point}New", "ModelNew") if hasattr(self.module, name)]
+        found = getattr(self.module, called, None)
+        if callable(found) and (not classes or called != Settings.function):
+            model = build(reference.module, entry_point, reference.module, self._seed)
+            function.install(found, model, reference)
+            return model
+        if not classes:
+            detail = f"the Triton code defines no class {entry_point}New and no function {called} (see --function)"
+            raise StopJudging("unsupported", "no_wrapper", detail)
+        return build(self.module, classes[0], reference.module, self._seed)
 
     def _poisoned(self, allocate: Callable[..., torch.Tensor]) -> Callable[..., torch.Tensor]:
         return lambda *args, **kwargs: _poison(allocate(*args, **kwargs), self._seed)

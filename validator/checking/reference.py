@@ -50,13 +50,13 @@ def _float64() -> Iterator[None]:
 
 class Reference:
     def __init__(self, module: ModuleType, entry_point: str, seed: int, device: str) -> None:
-        self.module, self.device = module, device
+        self.module, self.seed, self.device = module, seed, device
         model = build(module, entry_point, module, seed)
         self.example = list(module.get_inputs())
         if any(map(torch.nn.parameter.is_lazy, model.parameters())):
             model(*self.example)
         self.side = Side(model, self.example)
-        self._own = {
+        self.initial = {
             name: kept(tensor, self.device) for name, tensor in (self.side.parameters | self.side.buffers).items()
         }
         self.own_values = self._draw(0, seed, "own", "own")
@@ -70,6 +70,14 @@ class Reference:
             self.watch, first = self._watched(seed)
         self.stateful = self.side.changed_itself()
         self.random = first.random_state is not None
+
+    @property
+    def weights(self) -> list[str]:
+        """The tensors that each trial draws anew, and that `forward` uses."""
+        return [name for name in self.initial if self._learnt(name) and name in self.watch.touched]
+
+    def _learnt(self, name: str) -> bool:
+        return name in self.side.parameters or name.endswith(("running_mean", "running_var"))
 
     def _watched(self, seed: int) -> tuple[Watch, Outcome]:
         args, inputs = self.side.load(self.own_values, self.device)
@@ -92,9 +100,8 @@ class Reference:
         }
         generator = torch.Generator().manual_seed(seed + 2**40)
         values = draw.inputs(own, inputs, number, generator)
-        for name, tensor in self._own.items():
-            learnt = name in self.side.parameters or name.endswith(("running_mean", "running_var"))
-            values[name] = draw.parameter(name, tensor, parameters, generator) if learnt else tensor
+        for name, tensor in self.initial.items():
+            values[name] = draw.parameter(name, tensor, parameters, generator) if self._learnt(name) else tensor
         return values
 
     def trials(self, count: int, first_seed: int) -> list[Trial]:

@@ -3,14 +3,17 @@
 from dataclasses import replace
 from functools import cached_property
 
+from ...indexer.syntax.fences import unfenced
 from ..backends.base import Backend, execute
-from ..records import OnStage, Stage, Task, Verdict
+from ..records import OnStage, Ported, Stage, Task, Verdict
 from ..rewrap import Wrapping, read_wrapping
 from ..rewrites import port
-from . import timing
+from . import timing, weights
 from .binding import Search, by_use
 from .candidate import Candidate, Check
+from .dump import Dump, is_dump
 from .errors import verdict_for
+from .pairs import lacking
 from .reference import Reference, Trial, is_constant
 from .watch import count_graphs
 
@@ -23,7 +26,9 @@ class Row:
     def __init__(self, backend: Backend, task: Task, on_stage: OnStage) -> None:
         self.backend, self.settings, self._on_stage = backend, backend.settings, on_stage
         self.entry_point = task.entry_point or "Model"
-        self.python, self.triton = port(task.python_code or ""), port(task.triton_code or "")
+        self.given = unfenced(task.python_code or ""), unfenced(task.triton_code or "")
+        self.python = self.triton = Ported("", ())
+        self.unpaired: list[str] = []  # tensors of a hand-written class that the trials cannot set
         self.stage: Stage = "reference"
         self.imported: bool | None = None
 
@@ -40,10 +45,11 @@ class Row:
         self._on_stage(stage)
 
     def _judge(self) -> Verdict:
-        if not self.triton.code:
-            return Verdict("unsupported", "no_triton_code", "the row has no triton_code")
-        if not self.python.code:
-            return Verdict("unsupported", "no_reference", "the row has no python_code to build its inputs from")
+        if is_dump(self.given[1]):
+            return self._run_dump()
+        if lack := lacking(*self.given, self.entry_point):
+            return Verdict("unsupported", *lack)
+        self.python, self.triton = map(port, self.given)
         self._enter("reference")
         self.imported = False
         reference = Reference(execute(self.python.code), self.entry_point, self.settings.seed, self.backend.device)
@@ -53,6 +59,8 @@ class Row:
         self.imported = True
         if not self.backend.computes:
             return self._build(candidate, reference)
+        if not self.wrapping:
+            self.unpaired = weights.pair(candidate.side, reference)
         try:
             check = candidate.check(reference, trials, "published")
             if not check.difference.cause and self._looks_swapped(reference):
@@ -67,6 +75,13 @@ class Row:
             return self._agreement(reference, candidate, trials, check)
         failure = Verdict("mismatch", check.difference.cause, check.difference.detail, trials=check.results)
         return self._repair(reference, candidate, trials, failure) or self._disagreement(reference, failure)
+
+    def _run_dump(self) -> Verdict:
+        self._enter("triton")
+        dump = Dump(self.backend, self.given[1])
+        verdict = dump.judge()
+        self.triton, self.imported = Ported("", tuple(dump.rewrites)), dump.imported
+        return verdict
 
     def _looks_swapped(self, reference: Reference) -> bool:
         """A module that is nearly blind to a swap can match a few trials by luck, so such a wrapper gets more."""
@@ -107,6 +122,9 @@ class Row:
             where = f" at {breaks[0]}" if breaks else ""
             detail = f"only the first graph is there: the module's graph breaks{where}; {failure.detail}"
             return replace(failure, cause="first_graph_only", detail=detail)
+        if self.unpaired and reference.weights and failure.cause in ("values", "nan"):
+            detail = f"the solution's own {weights.listed(self.unpaired)} may hold weights that the trials cannot set"
+            return replace(failure, status="unsupported", cause="different_weights", detail=detail)
         if reference.stateful:
             detail = (
                 f"the module changes its own state when it is called, and the Triton code does not; {failure.detail}"

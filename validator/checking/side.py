@@ -42,12 +42,17 @@ def _nan_for_empty() -> Iterator[None]:
         torch._C._set_deterministic_algorithms(False, warn_only=False)
 
 
-def build(module: ModuleType, name: str, reference: ModuleType, seed: int) -> torch.nn.Module:
-    """Make a class of `module` with the reference's init arguments: `[args, kwargs]`, or a flat list."""
+def init_arguments(reference: ModuleType, seed: int) -> tuple[list[Any], dict[str, Any]]:
+    """`get_init_inputs` gives `[args, kwargs]`, or a flat list."""
     seed_all(seed)
     given = list(reference.get_init_inputs()) if hasattr(reference, "get_init_inputs") else []
     paired = len(given) == 2 and isinstance(given[0], list | tuple) and isinstance(given[1], dict)
-    args, kwargs = given if paired else (given, {})
+    return (list(given[0]), given[1]) if paired else (given, {})
+
+
+def build(module: ModuleType, name: str, reference: ModuleType, seed: int) -> torch.nn.Module:
+    """Make a class of `module` with the reference's init arguments."""
+    args, kwargs = init_arguments(reference, seed)
     with _nan_for_empty():
         model = getattr(module, name)(*args, **kwargs)
     model.eval()

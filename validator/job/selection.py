@@ -16,7 +16,9 @@ SELECT code_hash, min(entry_id) AS entry_id, any_value(entries.entry_point) AS e
 FROM entries LEFT JOIN verdicts USING (entry_id, code_hash) WHERE (
 {where}
 ) GROUP BY code_hash"""
-_TEXTS = """SELECT code_hash, entry_point, python_code, triton_code, n FROM texts JOIN ({chosen}) USING (entry_id)"""
+_TEXTS = """
+SELECT code_hash, entry_point, python_code, coalesce(triton_code, original_triton_code), n
+FROM texts JOIN ({chosen}) USING (entry_id)"""
 _CHUNK = 128  # rows
 
 

@@ -76,6 +76,8 @@ def _check(settings: Settings) -> None:
         raise KernelIndexError("--trials must be at least 2: one with the row's own inputs, and one with signed ones")
     if not 0 < settings.timeout <= 1e6:
         raise KernelIndexError("--timeout must be above 0 and at most 1,000,000 seconds")
+    if not settings.function.isidentifier():
+        raise KernelIndexError(f"--function must be the name of a Python function, not {settings.function!r}")
     check_arch(settings.arch)
 
 

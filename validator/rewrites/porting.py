@@ -10,6 +10,7 @@ from ...indexer.syntax.imports import Imported, imported
 from ...indexer.syntax.lines import Line, logical_lines
 from ..records import Ported
 from .grid import grid
+from .inductor_dump import grid_combo_kernels, plain_launch
 from .paritybench_helpers import paritybench_helpers
 from .split_scan_grid import split_scan_grid
 from .unused_import import unused_import
@@ -23,18 +24,23 @@ _PHYSICAL_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n|\Z)")
 _PRINTER = cst.Module([])
 
 
-def port(code: str) -> Ported:
+def port_dump(code: str) -> Ported:
+    """One graph of raw Inductor output, as a file that runs on each back end."""
+    return port(code, [plain_launch, grid_combo_kernels, *REWRITES])
+
+
+def port(code: str, known: Sequence[Rewrite] = REWRITES) -> Ported:
     """The code as a file that needs neither torch 2.5 nor packages that it never uses."""
     mark = "\ufeff" if code.startswith("\ufeff") else ""
     lines = _PHYSICAL_LINE.findall(code, len(mark))
     usage = Usage(code)
     applied: set[Rewrite] = set()
     for line, nodes in _import_lines(code):
-        parts = [(node, *_rewritten(node, usage)) for node in nodes]
+        parts = [(node, *_rewritten(node, usage, known)) for node in nodes]
         if rewrites := {rewrite for *_, used in parts for rewrite in used}:
             _replace(lines, line, [text if used else _printed(node) for node, text, used in parts])
             applied |= rewrites
-    return Ported(mark + "".join(lines), tuple(rewrite.__name__ for rewrite in REWRITES if rewrite in applied))
+    return Ported(mark + "".join(lines), tuple(rewrite.__name__ for rewrite in known if rewrite in applied))
 
 
 def _import_lines(code: str) -> Iterator[tuple[Line, Sequence[cst.CSTNode]]]:
@@ -46,11 +52,11 @@ def _import_lines(code: str) -> Iterator[tuple[Line, Sequence[cst.CSTNode]]]:
                 yield line, simple
 
 
-def _rewritten(node: cst.CSTNode, usage: Usage) -> tuple[str, list[Rewrite]]:
+def _rewritten(node: cst.CSTNode, usage: Usage, known: Sequence[Rewrite]) -> tuple[str, list[Rewrite]]:
     """An import as one statement for each of its names, and the rewrites that had a say."""
     texts, used = [], []
     for item in imported(node):
-        for rewrite in REWRITES:
+        for rewrite in known:
             if (text := rewrite(item, usage)) is not None:
                 used.append(rewrite)
                 break

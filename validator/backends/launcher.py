@@ -1,0 +1,91 @@
+"""Launches the kernels of an Inductor dump with Triton alone, in one configuration that is valid for each."""
+
+import ast
+import inspect
+from typing import Any
+
+from torch._inductor.async_compile import AsyncCompile
+from torch._inductor.runtime import triton_heuristics
+
+from ..records import StopJudging
+from .base import execute
+
+_ELEMENTS = 1024  # in a block. Inductor leaves out a mask only where any block up to this size divides the axis
+_TILE = 32  # along each axis of a tiled kernel
+_OPTIONS = ("num_warps", "num_stages")
+_HELPERS = "torch._inductor.runtime"  # where `triton_helpers` has moved to
+
+
+def _plain(node: ast.expr) -> Any:
+    """A decorator's argument, with None for each object of Inductor's in it."""
+    if isinstance(node, ast.Dict):
+        return {_plain(key): _plain(value) for key, value in zip(node.keys, node.values, strict=True) if key}
+    try:
+        return ast.literal_eval(node)
+    except ValueError:
+        return None
+
+
+def _undecorated(source: str) -> tuple[str, str, dict[Any, Any]]:
+    """The source without Inductor's decorator and what only that imports; the kernel's name; the decorator's words."""
+    tree = ast.parse(source)
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    kernel = max(reversed(functions), key=lambda function: len(function.decorator_list))
+    decorator, kernel.decorator_list = kernel.decorator_list[0], kernel.decorator_list[-1:]
+    tree.body = [node for node in tree.body if not isinstance(node, ast.Expr)]  # `set_driver_to_gpu()`
+    read = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    for node in tree.body:
+        if isinstance(node, ast.ImportFrom):
+            node.names = [alias for alias in node.names if (alias.asname or alias.name) in read]
+            node.module = _HELPERS if node.module == "torch._inductor" else node.module
+            node.module = (
+                f"{_HELPERS}.triton_helpers" if node.module == "torch._inductor.triton_helpers" else node.module
+            )
+    tree.body = [node for node in tree.body if not isinstance(node, ast.ImportFrom) or node.names]
+    keywords = decorator.keywords if isinstance(decorator, ast.Call) else []
+    return ast.unparse(tree) + "\n", kernel.name, {keyword.arg: _plain(keyword.value) for keyword in keywords}
+
+
+def _blocks(names: list[str], hints: list[int] | dict[str, int]) -> dict[str, int]:
+    """Reduced axes get their share of a block first."""
+    if isinstance(hints, list):
+        axes = [name.removesuffix("numel") for name in names if name.endswith("numel")]
+        hints = dict(zip(axes, hints, strict=False))
+    tiled = sum(not axis.startswith("r") for axis in hints) > 1
+    blocks, left = {}, _ELEMENTS
+    for axis in sorted(hints):
+        blocks[f"{axis.upper()}BLOCK"] = size = min(hints[axis], left, _TILE if tiled else left)
+        left //= size
+    return {name: size for name, size in blocks.items() if name in names}
+
+
+class PlainKernel:
+    def __init__(self, source: str) -> None:
+        code, name, words = _undecorated(source)
+        self._kernel = getattr(execute(code), name)
+        self._names = list(inspect.signature(self._kernel.fn).parameters)
+        self._meta = words.get("inductor_meta") or {}
+        self._constants = (words.get("triton_meta") or {}).get("constants") or {}
+        self._config = _blocks(self._names, words.get("size_hints") or {})
+        self._config |= {option: words[option] for option in _OPTIONS if option in words}
+        self._config |= (words.get("configs") or [{}])[0]  # of a user's own kernel
+
+    def run(self, *args: Any, grid: Any = None, stream: object = None, **kwargs: Any) -> None:
+        extra = self._meta.get("extra_launcher_args") or []
+        own = len(args) - len(extra)
+        given = dict(zip([name for name in self._names if name not in self._config], args[:own], strict=False))
+        values = {name: self._constants[name] for name in self._names if name in self._constants}
+        values |= self._config | given | kwargs
+        if unknown := [name for name in self._names if name not in values]:
+            detail = f"only Inductor's own launcher can choose {', '.join(unknown)} for {self._kernel.__name__}"
+            raise StopJudging("unsupported", "not_ported", detail)
+        if grid is None:
+            sizes = triton_heuristics.GridExpr.from_meta(self._meta, self._config)
+            grid = sizes.eval_slow(values | dict(zip(extra, args[own:], strict=True)))
+        self._kernel[grid](**values)
+
+
+class PlainCompile(AsyncCompile):  # type: ignore[misc]
+    def triton(self, *texts: str, **options: object) -> PlainKernel:
+        """The texts are the kernel's name and its source, or in torch 2.0 the source alone."""
+        return PlainKernel(max(texts, key=len))

@@ -1,0 +1,18 @@
+"""Tells from the text alone whether a row is a pair to compare, so that a library's files are never executed."""
+
+import re
+
+
+def lacking(python: str, triton: str, entry_point: str) -> tuple[str, str] | None:
+    """A cause and a detail, if it is not."""
+    if not triton:
+        return "no_triton_code", "the row has no triton_code"
+    if not python:
+        return "no_reference", "the row has no python_code to build its inputs from"
+    if python == triton:
+        return "same_file", "python_code and triton_code are one file, so there is no reference to compare with"
+    if not re.search(r"\bget_inputs\b", python):
+        return "no_inputs", "python_code defines no get_inputs()"
+    if not re.search(rf"\b{re.escape(entry_point)}\b", python):
+        return "no_reference", f"python_code defines no {entry_point}"
+    return None
