@@ -16,7 +16,6 @@ _COVERAGE, _SUPPORT = "What does the corpus cover?", "What should a back end wit
 
 
 def draw(view: View) -> None:
-    st.subheader("Coverage of a list")
     try:
         ops = _chosen()
     except KernelIndexError as error:

@@ -38,6 +38,9 @@ def draw(view: View, runs: list[widgets.Row]) -> None:
 
 
 def _changes(view: View, diff: Diff) -> None:
+    if not diff.compared:
+        st.caption("These two runs judged no code in common.")
+        return
     changes = diff.changes
     if view.filtered:
         kept = set(view.rows("SELECT entry_id FROM entries").table["entry_id"].to_pylist())

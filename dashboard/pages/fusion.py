@@ -37,7 +37,7 @@ def _pairs(view: View) -> None:
 
     drawn = _heat_map(pairs.dicts())
     widgets.chart(view, drawn, key="pairs", to=to, sql="fused_pairs", fields=["first_op", "second_op"])
-    with st.expander(f"All {len(pairs.rows):,} pairs"):
+    with st.expander(f"All pairs ({len(pairs.rows):,})"):
         widgets.table(view, pairs, key="all_pairs", to=to)
 
 
@@ -49,7 +49,8 @@ def _heat_map(pairs: list[widgets.Row]) -> alt.Chart:
         weights[cell["first_op"]] += cell["n_rows"]
     ops = [op for op, _ in weights.most_common(_ON_THE_MAP)]
     cells = [cell for cell in cells if cell["first_op"] in ops and cell["second_op"] in ops]
-    shades = alt.Scale(type="log", scheme="viridis", domainMin=1, domainMax=max(2, *(c["n_rows"] for c in cells)))
+    most = max(2, *(cell["n_rows"] for cell in cells))
+    shades = alt.Scale(type="log", domain=[1, most], scheme=alt.SchemeParams(name="viridis", extent=[0.25, 0.95]))
     drawn: alt.Chart = alt.Chart({"values": cells}, height=alt.Step(20)).mark_rect()
     return drawn.encode(
         x=alt.X("first_op:N", sort=ops, title="op", axis=alt.Axis(labelOverlap=False, labelAngle=-60)),
@@ -62,14 +63,14 @@ def _heat_map(pairs: list[widgets.Row]) -> alt.Chart:
 def _sets(view: View) -> None:
     st.subheader("The commonest sets")
     sets = view.rows("fused_sets").table.drop_columns("example").sort_by([("n_rows", "descending")])
-    joined = Result(sets.set_column(0, "ops", pc.binary_join(sets["ops"], ", ")))
+    joined = Result(sets.set_column(0, "ops", [[", ".join(ops or ()) for ops in sets["ops"].to_pylist()]]))
 
     def entries(row: widgets.Row) -> Result:
         return view.rows("fused_set_rows", ops=row["ops"].replace(", ", ","))
 
     drawn = behind.bar_chart(behind.first(joined, _ON_THE_MAP).dicts(), "ops", "all that one kernel computes")
     behind.chart(view, drawn, key="sets", fields=["ops"], entries=entries, sql="fused_sets")
-    with st.expander(f"All {sets.num_rows:,} sets"):
+    with st.expander(f"All sets ({sets.num_rows:,})"):
         behind.table(view, joined, key="all_sets", entries=entries)
 
 
@@ -111,7 +112,7 @@ def _calls(view: View) -> None:
     kind = st.radio("Functions", list(kinds), key="functions", horizontal=True, label_visibility="collapsed")
     chosen = Result(calls.filter(pc.field("kind") == kinds[kind]))
     _bars(view, behind.first(chosen, _SHOWN), "rare_features", "name", "calls")
-    with st.expander(f"All {calls.num_rows:,} functions"):
+    with st.expander(f"All functions ({calls.num_rows:,})"):
         widgets.table(view, Result(calls), key="all_calls", to=lambda row: {"calls": row["name"]})
 
 

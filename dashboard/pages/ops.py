@@ -16,12 +16,16 @@ def render(view: View) -> None:
     st.title("Ops and coverage")
     if not widgets.needs(view, "entries"):
         return
-    left, right = st.columns(2, gap="large")
+    usage, lists = st.tabs(["Frequency and lowering", "Coverage of a list"], key="part", on_change="rerun")
+    if lists.open:
+        with lists:
+            op_lists.draw(view)
+        return
+    left, right = usage.columns(2, gap="large")
     with left:
         _frequency(view)
     with right:
         _lowering(view)
-    op_lists.draw(view)
 
 
 def _frequency(view: View) -> None:
@@ -41,7 +45,7 @@ def _frequency(view: View) -> None:
 
     top = behind.first(counts, _SHOWN)
     widgets.bars(view, top, label="op", value=value, title=title, key="frequency", to=to, sql="op_frequency")
-    with st.expander(f"All {len(counts.rows):,} ops"):
+    with st.expander(f"All ops ({len(counts.rows):,})"):
         widgets.table(view, counts, key="all_ops", to=to)
 
 
@@ -57,7 +61,7 @@ def _lowering(view: View) -> None:
     ]
     shades = alt.Scale(domain=list(_WAYS.values()), range=[colors.of(way) for way in _WAYS])
     drawn = behind.bar_chart(marks, "op", "op", "rows with compiled code").encode(
-        color=alt.Color("lowered_to:N", scale=shades, legend=alt.Legend(orient="top", title=None)),
+        color=alt.Color("lowered_to:N", scale=shades, legend=alt.Legend(orient="bottom", title=None, columns=2)),
         order="rank:Q",
         tooltip=["op:N", "lowered_to:N", "n_rows:Q"],
     )
@@ -66,5 +70,5 @@ def _lowering(view: View) -> None:
         return view.rows("lowered_rows", op=row["op"], way=row.get("way", "any"))
 
     behind.chart(view, drawn, key="lowering", fields=["op", "way"], entries=entries, sql="op_lowering")
-    with st.expander(f"All {len(counts.rows):,} ops"):
+    with st.expander(f"All ops ({len(counts.rows):,})"):
         behind.table(view, counts, key="all_lowerings", entries=entries)

@@ -48,7 +48,7 @@ def _licenses(view: View) -> None:
 
     top, color = behind.first(counts, _SHOWN), "category" if view.has("analysis") else None
     widgets.bars(view, top, label="license", value="n_rows", title="rows", key="ids", color=color, to=to, sql=query)
-    with st.expander(f"All {len(counts.rows):,} licences"):
+    with st.expander(f"All licences ({len(counts.rows):,})"):
         widgets.table(view, counts, key="all_ids", to=to)
     with st.expander("The datasets' own licences"):
         widgets.table(view, view.all_rows("dataset_licenses"), key="datasets")

@@ -71,7 +71,7 @@ def _by_op(view: View) -> None:
     ops = rates["op"].to_pylist()
     rates = rates.rename_columns({"n_rows": "judged"}).add_column(1, "n_rows", pa.array([totals[op] for op in ops]))
     marks = [mark for op in ops[:_SHOWN] for mark in marks if mark["op"] == op and mark["status"] != "not validated"]
-    left, right = st.columns(2, gap="large")
+    left, right = st.columns([2, 3], gap="large")
     with left:
         if marks:
             widgets.chart(view, _shares(marks), key="by_op", to=_to_op, sql="verdicts_by_op", fields=["op", "status"])

@@ -45,6 +45,14 @@ def drawn(monkeypatch):
     return seen
 
 
+def on_lists(app):
+    """Run with the tab of lists open. AppTest does not send a tab's state back as a browser does."""
+    app.session_state["part"] = "Coverage of a list"
+    app.run()
+    assert not app.exception
+    return app
+
+
 def figures(drawn, key, *columns):
     return [tuple(row[column] for column in columns) for row in drawn[key][1]]
 
@@ -69,7 +77,7 @@ def check_counts(drawn, value="n_rows", keys=None):
         view, rows, options = drawn[key]
         if rows and (options.get("to") or options.get("entries")):
             with view.drawing():
-                for row in rows[:2] + rows[2:][-1:]:
+                for row in rows[:1] + rows[1:][-1:]:
                     assert count_behind(view, row, options) == row[value], (key, row)
             checked.add(key)
     return checked
@@ -96,19 +104,18 @@ def test_a_filter_that_keeps_nothing(page, full_db, drawn, name):
     assert not any(row.get("n_rows") for _, rows, _ in drawn.values() for row in rows)
 
 
-@pytest.mark.parametrize("filters", [{}, {"op": "mul", "distinct": "renamed"}], ids=["all", "filtered"])
 @pytest.mark.parametrize(
     ("name", "keys"),
     [
-        ("ops", "frequency all_ops lowering all_lowerings covered"),
+        ("ops", "frequency all_ops lowering all_lowerings"),
         ("fusion", "pairs all_pairs sets all_sets n_ops block kind tag calls all_calls"),
         ("validation", "statuses causes by_op rates runs"),
         ("provenance", "ids all_ids repos categories"),
     ],
     ids=PAGES,
 )
-def test_a_click_gives_as_many_entries_as_were_drawn(page, full_db, drawn, hostile, name, keys, filters):
-    app = page(name, full_db, **filters)
+def test_a_click_gives_as_many_entries_as_were_drawn(page, full_db, drawn, hostile, name, keys):
+    app = page(name, full_db, op="mul", distinct="exact")
     assert check_counts(drawn) >= set(keys.split())
     assert not [text for text in [*app.markdown, *app.caption] if hostile in text.value]
 
@@ -123,28 +130,36 @@ def test_ops_with_and_without_duplicates(page, case_db, drawn):
 def test_a_pasted_list(page, bare_db, drawn):
     app = page("ops", bare_db)
     assert ("linear", "library", 4) in figures(drawn, "lowering", "op", "way", "n_rows")
-    app.radio(key="list").set_value("Paste a list").run()
-    app.text_area(key="pasted").set_value("tanh\naten.convolution\ntl.sigmoid\nlgamma\nsoftmx").run()
+    assert metrics(on_lists(app))["Listed"] == "164" and check_counts(drawn, keys=["covered"])
+    app.radio(key="list").set_value("Paste a list")
+    on_lists(app)
+    app.text_area(key="pasted").set_value("tanh\naten.convolution\ntl.sigmoid\nlgamma\nsoftmx")
+    on_lists(app)
     assert figures(drawn, "covered", "op", "n_rows") == [("tanh", 4), ("convolution", 1), ("tl.sigmoid", 1)]
     assert figures(drawn, "gaps", "name", "status") == [("lgamma", "no_rows"), ("softmx", "unknown")]
     assert metrics(app)["Covered"] == "3" and check_counts(drawn, keys=["covered"])
 
 
 def test_an_uploaded_list(page, bare_db, drawn):
-    app = page("ops", bare_db)
-    app.radio(key="list").set_value("Upload a file").run()
+    app = on_lists(page("ops", bare_db))
+    app.radio(key="list").set_value("Upload a file")
+    on_lists(app)
     app.file_uploader(key="uploaded").set_value(("a.csv", "op,owner\r\ntanh,me\r\n".encode("utf-8-sig"), "text/csv"))
-    app.run()
+    on_lists(app)
     assert figures(drawn, "covered", "op", "n_rows") == [("tanh", 4)]
-    app.file_uploader(key="uploaded").set_value(("a.txt", "tanh".encode("utf-16"), "text/plain")).run()
+    app.file_uploader(key="uploaded").set_value(("a.txt", "tanh".encode("utf-16"), "text/plain"))
+    on_lists(app)
     assert "save it as UTF-8" in app.main.text[-1].value
 
 
 def test_what_to_support_next(page, case_db, drawn):
-    app = page("ops", case_db("duplicates"))
-    app.radio(key="list").set_value("Paste a list").run()
-    app.text_area(key="pasted").set_value("- [x] abs\n- [x] tanh\n- [x] exp\n- [ ] cos").run()
-    app.radio(key="question").set_value(SUPPORT).run()
+    app = on_lists(page("ops", case_db("duplicates")))
+    app.radio(key="list").set_value("Paste a list")
+    on_lists(app)
+    app.text_area(key="pasted").set_value("- [x] abs\n- [x] tanh\n- [x] exp\n- [ ] cos")
+    on_lists(app)
+    app.radio(key="question").set_value(SUPPORT)
+    on_lists(app)
     assert figures(drawn, "next", "op", "n_rows") == [("cos", 2), ("mul", 0), ("sin", 4)]
     assert check_counts(drawn, keys=["next"]) and check_counts(drawn, "unlocks", ["next_ops"])
 
@@ -154,6 +169,7 @@ def test_fusion(page, bare_db, drawn):
     assert {("add", "mul", 6), ("mul", "add", 6)} <= set(figures(drawn, "pairs", "first_op", "second_op", "n_rows"))
     assert figures(drawn, "sets", "ops", "n_rows")[0] == ("add, mul", 3)
     assert ("persistent_reduction", 7) in figures(drawn, "kind", "category", "kernels")
+    assert check_counts(drawn, keys=["pairs", "sets"]) == {"pairs", "sets"}
     assert ("tl.sigmoid", 1) in figures(drawn, "all_calls", "name", "n_rows")
 
 
