@@ -48,8 +48,9 @@ def _whole_path(path: str | None, row: Mapping[str, object]) -> str | None:
 
 
 def _placed(entry: Entry, path: str | None) -> Entry:
-    if path is None:
-        return entry
+    if path is None:  # a problem in KernelBench's form is one module; anything else is a file without a name
+        is_problem = entry.entry_point or "def get_inputs(" in (entry.python_code or "")
+        return entry if is_problem else replace(entry, path="")
     package, version = published_as(path)
     return replace(
         entry,

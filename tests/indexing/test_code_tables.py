@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 from indexing_tools import MODULE, as_csv, ask, contents, jsonl, save
 
+from kernelindex import queries
 from kernelindex.analysis.analyze import analyze
 from kernelindex.indexer.errors import KernelIndexError
 from kernelindex.indexer.indexing import index
@@ -136,6 +137,17 @@ def test_other_names_are_given_as_options(tmp_path):
         assert cause in message
     assert not index([path], db, workers=1, columns={"code": "quell text", "repo": "wo"}).errors
     assert ask(db, "SELECT entry_point, repo_name, extra ->> 'repo' FROM entries") == [("Net", "a/b", "7")]
+
+
+def test_a_script_without_a_path_is_still_a_file(make_index):
+    db = make_index([{"content": "import torch\nx = torch.rand(3)\n"}, {"content": NET}])
+    assert ask(db, "SELECT path, entry_point FROM entries ORDER BY position") == [("", None), (None, "Net")]
+    assert not ask(db, "FROM problems")
+
+
+def test_comparing_with_a_mistyped_source_is_refused(sample_db):
+    with pytest.raises(KernelIndexError, match="there is no source smaple"):
+        queries.run(sample_db, "only_in_source", {"source": "sample", "other": "smaple"})
 
 
 def test_prose_is_no_corpus_but_a_shard_without_torch_is(tmp_path):

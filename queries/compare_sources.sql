@@ -1,0 +1,21 @@
+-- Sources side by side
+-- For each op, kind of kernel and function that kernels call, how many of each source's rows have it. The share is of
+-- the source's rows with PyTorch code for an `op`, and of its rows with kernels otherwise.
+WITH features AS (
+    SELECT entry_id, 'op' AS kind, op AS feature FROM module_ops
+    UNION SELECT entry_id, 'kernel', category FROM kernels
+    UNION SELECT entry_id, 'kernel', 'autotuned' FROM kernels WHERE autotuned
+    UNION SELECT entry_id, 'kernel', 'with heuristics' FROM kernels WHERE len(heuristics) > 0
+    UNION SELECT entry_id, kind, name FROM kernel_calls WHERE kind != 'helper'
+), sizes AS (
+    SELECT source, count(python_chars) AS modules, count(*) FILTER (entry_id IN (SELECT entry_id FROM kernels)) AS programs
+    FROM entries GROUP BY source
+), counts AS (
+    SELECT kind, feature, source, count(*) AS n_rows FROM features JOIN entries USING (entry_id) GROUP BY ALL
+)
+SELECT kind, feature, source, coalesce(n_rows, 0) AS n_rows,
+    round(100 * coalesce(n_rows, 0) / if(kind = 'op', modules, programs), 1) AS percent
+FROM (SELECT kind, feature, sum(n_rows) AS in_all FROM counts GROUP BY ALL)
+JOIN sizes ON if(kind = 'op', modules, programs) > 0
+LEFT JOIN counts USING (kind, feature, source)
+ORDER BY kind, in_all DESC, feature, source;
