@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -66,7 +66,7 @@ def _sifted(batch: pa.RecordBatch, wanted: Wanted) -> Rows:
         return
     found = pc.match_substring_regex(cells, "|".join(map(re.escape, wanted.words)))
     done = 0
-    for place in pc.indices_nonzero(found).to_pylist():
+    for place in cast(list[int], pc.indices_nonzero(found).to_pylist()):
         yield from itertools.repeat(SIFTED_OUT, place - done)
         yield from batch.slice(place, 1).to_pylist()
         done = place + 1
