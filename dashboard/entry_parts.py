@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,16 +16,20 @@ from .flow import Step, picture
 from .view import View
 from .widgets import needs, table
 
+_GRID = "display: grid; grid-template-columns: 12em 1fr; white-space: pre-wrap; overflow-wrap: anywhere"
 _COUNTS = ("launches", "loads", "stores", "atomics", "reductions", "scans", "loops", "statements")
 
 
 def facts(values: Mapping[str, Any]) -> None:
-    """Names and values in two columns, as plain text. Empty values are left out."""
-    for name, value in values.items():
-        if value not in (None, "", []):
-            with st.container(horizontal=True):
-                st.text(name.replace("_", " "), width=170)
-                st.text(", ".join(map(str, value)) if isinstance(value, list) else str(value), width="stretch")
+    """Names and values in two columns, as one element, since an entry can have a hundred kernels."""
+    cells = [
+        f"<span>{escape(text)}</span>"
+        for name, value in values.items()
+        if value not in (None, "", [])
+        for text in (name.replace("_", " "), ", ".join(map(str, value)) if isinstance(value, list) else str(value))
+    ]
+    if cells:
+        st.html(f'<div style="{_GRID}">{"".join(cells)}</div>')
 
 
 def section(view: View, entry: EntryView, name: str, title: str) -> None:

@@ -51,7 +51,7 @@ def _heading(entry: EntryView) -> None:
     tags = ", ".join(tag for (tag,) in entry.sections["patterns"].rows)
     st.text("  ·  ".join(filter(None, [row["entry_id"], row["repo_name"], ", ".join(row["licenses"] or []), tags])))
     counts = {"Kernels": row["n_kernels"], "Library calls": row["n_library_calls"]}
-    shown = [("Verdict", judged.get("status", "not validated"))]
+    shown = [("Verdict", re.sub(r"[^\w ]", "", judged.get("status", "not validated")))]  # metrics are Markdown
     shown += [("Repair", "verified")] if judged.get("repaired") else []
     metrics(shown + [(label, count) for label, count in counts.items() if count is not None])
     if judged.get("detail"):

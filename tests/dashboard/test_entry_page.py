@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from html import escape
 from xml.etree import ElementTree
 
 import pytest
@@ -34,7 +35,8 @@ def test_a_repaired_entry(page, full_db, sample_rows):
 
 def test_corpus_text_stays_text_and_duplicates_are_links(page, full_db, hostile):
     app = page("entry", full_db, id="hostile:1")
-    assert hostile in texts(app)
+    markup = "".join(part.proto.body for part in app.get("html"))
+    assert f"<span>{escape(hostile)}</span>" in markup and "<img" not in markup
     assert not any("onerror" in part.value for part in (*app.markdown, *app.caption, *app.info))
     assert not labels(app, "link_button")
     assert app.tabs[4].dataframe[0].value["entry_id"][0].startswith("./entry?id=sample")
