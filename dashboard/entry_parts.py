@@ -42,6 +42,7 @@ def flow(view: View, entry: EntryView) -> None:
     steps = [Step(*row) for row in entry.sections["sequence"].rows]
     if steps:
         st.caption("The steps in the order they run. An arrow leads from a step to each step that reads its result.")
+        st.caption("Inputs are named as the published wrapper passes them, before any repair.")
         names = {slot["slot"]: slot["bound_to"] for slot in entry.sections["binding"].dicts() if slot["bound_to"]}
         st.image(picture(steps, names))
     else:
