@@ -75,7 +75,8 @@ def construct(cls: Class, call: Call) -> Instance:
 
 def _run(function: Function, call: Call) -> Value:
     caller, trace = call.frame, call.frame.trace
-    if trace.stack.count(function) > 1 or len(trace.stack) > _DEEPEST:
+    spent = trace.steps > trace.once_after and function.statement in trace.called
+    if spent or trace.stack.count(function) > 1 or len(trace.stack) > _DEEPEST:
         return _opaque(call)
     scope = Scope(_bind(function, call), function.scope)
     frame = Frame(trace, scope, function.statement, function.name, function, None, caller.conditional, caller.looping)

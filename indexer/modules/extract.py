@@ -29,6 +29,7 @@ from .values import (
 )
 
 FIELD = "python_code"
+_FILE_STEPS = 20_000  # outside its modules: a large file's functions call each other along too many paths
 
 
 def module_facts(text: str, entry_point: str | None = None, package: str | None = None) -> ModuleFacts:
@@ -75,7 +76,8 @@ class _Module:
         execute(self.frame, self.source.body)
         self.entry = self._find(entry_point)
         missing = None
-        if self.trace.package is not None and not entry_point and "get_inputs" not in self.frame.scope.names:
+        is_problem = entry_point or (self.entry and "get_inputs" in self.frame.scope.names)
+        if self.trace.package is not None and not is_problem:
             modules = self._modules()
             self.entry = modules[0] if len(modules) == 1 else None
             for cls in modules:
@@ -123,6 +125,8 @@ class _Module:
 
     def _rest(self) -> None:
         """Read the functions that nothing called, which may define further ones."""
+        if self.trace.package is not None:
+            self.trace.once_after = self.trace.steps + _FILE_STEPS
         seen: set[Function] = set()
         while pending := [function for function in self.trace.functions.values() if function not in seen]:
             seen.update(pending)

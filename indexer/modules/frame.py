@@ -25,6 +25,7 @@ class Trace:
     package: str | None = None
     in_forward: bool = False
     steps: int = 0
+    once_after: int = MAX_STEPS  # past this step, a function that has been read is not entered again
     ops: dict[tuple[Site, str, Site | None], ModuleOp] = field(default_factory=dict)
     layers: dict[Site, ModuleLayer] = field(default_factory=dict)
     parameters: dict[Site, ModuleParameter] = field(default_factory=dict)

@@ -9,9 +9,8 @@ from ..records import Entry
 
 _USES = re.compile(r"(?:import|from)[ \t]+(?:[\w., ]*, *)?(?:torch|triton)\b|nn\.Module\b|triton\.jit\b")
 _JIT = re.compile(r"jit\b(?<!torch\.jit)")
-_DUMP = re.compile(
-    r"\n(?:async_compile = AsyncCompile\(\)|\w+ = (?:async_compile\.(?:triton|cpp)|CppWrapperCodeCache\.load))"
-)
+_COMPILED = re.compile(r"\n\w+ = (?:async_compile\.(?:triton|cpp)|CppWrapperCodeCache\.load)")
+_HOST = re.compile(r"\n(?:assert_size_stride = |def call\(|class Runner)")
 _ROOTS = ("src", "site-packages", "dist-packages")
 
 
@@ -32,7 +31,9 @@ def file_entry(position: int, path: str, text: str, **provenance: Any) -> Entry 
 
 
 def is_dump(text: str) -> bool:
-    return ("async_compile" in text or "CppWrapper" in text) and _DUMP.search(text) is not None
+    if "async_compile" not in text and "CppWrapper" not in text:
+        return False
+    return bool(_COMPILED.search(text) or ("\nasync_compile = " in text and _HOST.search(text)))
 
 
 def dotted_name(path: str) -> str | None:

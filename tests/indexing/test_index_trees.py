@@ -10,6 +10,7 @@ from indexing_tools import ask, jsonl, row
 
 from kernelindex.indexer.errors import KernelIndexError
 from kernelindex.indexer.indexing import index
+from kernelindex.indexer.modules import module_facts
 from kernelindex.indexer.pool import Pool
 from kernelindex.indexer.readers import archive, layout, resolve
 from kernelindex.indexer.readers.code import dotted_name, file_entry
@@ -252,7 +253,8 @@ def test_encodings(tmp_path):
         ("import os, torch", ["python_code"]),
         (KERNEL, ["triton_code"]),
         (NET + KERNEL, ["python_code", "triton_code"]),
-        ("import torch\nasync_compile = AsyncCompile()\n", ["original_triton_code"]),
+        ("import torch\nasync_compile = AsyncCompile()\ndef call(args): pass", ["original_triton_code"]),
+        ("import torch\nasync_compile = AsyncCompile()\n", ["python_code"]),
         ("import torchy  # carries a torch", []),
     ],
 )
@@ -266,3 +268,10 @@ def test_what_a_file_is(text, fields):
 def test_dotted_names():
     paths = ["/torch-1.5.0.whl/torch/optim/adam.py", "src/pkg/__init__.py", "a.py"]
     assert list(map(dotted_name, paths)) == ["torch.optim.adam", "pkg", "a"]
+
+
+def test_a_file_of_functions_that_call_each_other_is_read_whole():
+    chain = "".join(f"def f{n}(x):\n    return f{n + 1}(x), f{n + 1}(x)\n" for n in range(25))
+    text = f"import torch\n{chain}def get_inputs():\n    return torch.tanh(torch.ones(1))\n"
+    facts = module_facts(text, None, "pkg")
+    assert facts.problem is None and "tanh" in {use.op for use in facts.ops}
