@@ -94,7 +94,7 @@ def _main() -> None:
             reason = f"the query needs over {Limits(*limits).megabytes:,} MB of memory"
         sys.stdout.buffer.write(reason.encode(errors="replace"))
         sys.exit(_REFUSED)
-    with pa.ipc.new_stream(pa.PythonFile(sys.stdout.buffer, "w"), table.schema) as stream:
+    with pa.ipc.new_stream(sys.stdout.buffer, table.schema) as stream:  # type: ignore[arg-type]
         stream.write_table(table)
 
 
