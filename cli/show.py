@@ -1,6 +1,5 @@
 """`kernelindex show`"""
 
-import difflib
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
@@ -52,7 +51,7 @@ def _print(view: "EntryView", original: bool, file: TextIO) -> None:
         if code and (name != "original_triton_code" or original or not texts["triton_code"]):
             _code(console, name, code, "python")
     if repaired is not None:
-        _code(console, "Repair", _repair(texts["triton_code"] or "", repaired), "diff")
+        _code(console, "Repair", repair_diff(texts["triton_code"] or "", repaired), "diff")
 
 
 def _heading(console: "Console", title: str) -> None:
@@ -80,11 +79,3 @@ def _code(console: "Console", title: str, code: str, language: str) -> None:
         console.print(Syntax(printable(code), language, theme="ansi_dark", line_numbers=numbered, word_wrap=True))
     else:
         print(printable(code).rstrip(), file=console.file)
-
-
-def _repair(published: str, repaired: str) -> str:
-    """A diff against the ported code, which leaves out the rewrites that every row needs."""
-    from ..validator.rewrites import port
-
-    before, after = port(published).code.splitlines(), repaired.splitlines()
-    return "\n".join(difflib.unified_diff(before, after, "ported", "repaired", lineterm=""))

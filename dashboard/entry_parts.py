@@ -1,6 +1,5 @@
 """The entry page's tabs, other than the code."""
 
-import difflib
 from collections.abc import Mapping
 from html import escape
 from typing import Any
@@ -11,7 +10,7 @@ import streamlit as st
 from ..queries.entry import EntryView
 from ..queries.entry_details import MOST_COPIES
 from ..queries.result import Result
-from ..validator.rewrites import port
+from ..validator.repair_diff import repair_diff
 from .flow import Step, picture
 from .view import View
 from .widgets import needs, table
@@ -91,11 +90,6 @@ def verdict(view: View, entry: EntryView) -> None:
     section(view, entry, "trials", "Comparisons with eager PyTorch")
     with st.container(border=True, gap=None):
         facts(judged)
-
-
-def repair_diff(published: str, repaired: str) -> str:
-    before, after = port(published).code.splitlines(), repaired.splitlines()
-    return "\n".join(difflib.unified_diff(before, after, "ported", "repaired", lineterm=""))
 
 
 def duplicates(view: View, entry: EntryView) -> None:

@@ -11,12 +11,12 @@ from ..indexer.store import DEFAULT_WAIT, reading
 from .result import Result
 from .running import execute
 
-_SUMMARY = "SELECT * EXCLUDE (code_hash, python_chars, triton_chars) FROM entries WHERE entry_id = $id"
-_TEXTS = """
+SUMMARY = "SELECT * EXCLUDE (code_hash, python_chars, triton_chars) FROM entries WHERE entry_id = $id"
+TEXTS = """
     SELECT texts.* EXCLUDE (entry_id), repaired_code FROM texts LEFT JOIN verdicts USING (entry_id)
     WHERE entry_id = $id"""
 _OF_THE_VERDICT = "SEMI JOIN (FROM verdicts WHERE entry_id = $id) USING (run_id, code_hash)"
-_SECTIONS = {
+SECTIONS = {
     "verdict": f"""
         SELECT status, cause, detail, repaired, imports_as_published, rewrites, eager_us, triton_us, launch_bound,
             run_id, date_trunc('second', judged_at) AS judged_at, backend, gpu, torch, triton, cuda, driver, python,
@@ -86,7 +86,7 @@ def load_entry(db: str | Path, wanted: str, wait: float = DEFAULT_WAIT) -> Entry
     with reading(Path(db), wait) as con:
         given = {"id": find_entry(con, wanted)}
         return EntryView(
-            execute(con, _SUMMARY, given),
-            {name: execute(con, sql, given) for name, sql in _SECTIONS.items()},
-            execute(con, _TEXTS, given),
+            execute(con, SUMMARY, given),
+            {name: execute(con, sql, given) for name, sql in SECTIONS.items()},
+            execute(con, TEXTS, given),
         )

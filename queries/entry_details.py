@@ -2,11 +2,11 @@
 
 import duckdb
 
-from .entry import _SECTIONS, _SUMMARY, _TEXTS, EntryView, find_entry
+from .entry import SECTIONS, SUMMARY, TEXTS, EntryView, find_entry
 from .running import execute
 
 MOST_COPIES = 200
-_DETAILS = _SECTIONS | {
+_DETAILS = SECTIONS | {
     "sequence": "SELECT step, kind, name, reads, writes, depends_on FROM steps WHERE entry_id = $id ORDER BY step",
     "kernels": """
         SELECT k.* EXCLUDE (entry_id), computes, only_names, calls, tags
@@ -39,4 +39,4 @@ _DETAILS = _SECTIONS | {
 def entry_details(con: duckdb.DuckDBPyConnection, wanted: str) -> EntryView:
     given = {"id": find_entry(con, wanted)}
     sections = {name: execute(con, sql, given) for name, sql in _DETAILS.items()}
-    return EntryView(execute(con, _SUMMARY, given), sections, execute(con, _TEXTS, given))
+    return EntryView(execute(con, SUMMARY, given), sections, execute(con, TEXTS, given))
