@@ -247,7 +247,7 @@ def test_a_locked_index_keeps_the_work_and_names_the_holder(make_index):
         (Settings(trials=1), None, "--trials must be at least 2"),
         (Settings(timeout=0), None, "--timeout must be above 0"),
         (Settings(timeout=float("nan")), None, "--timeout must be above 0"),
-        (Settings(arch="hopper"), None, "--arch hopper"),
+        (Settings(arch="hopper"), None, "unknown architecture 'hopper'"),
         (Settings("tpu"), None, "no back end tpu"),
         (Settings(), "colour = 1", "--where .*colour"),
         (Settings(), "stars >", "--where .*syntax"),
