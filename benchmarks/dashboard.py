@@ -1,7 +1,9 @@
 """Each page's time in the index, beside a plain scan of all the code: `python benchmarks/dashboard.py INDEX`.
 
 Every page is drawn by the real app, with and without a filter. A time is the median of several draws, and includes
-opening the index and filling the sidebar. A scan of `texts` takes its turn among the draws, so both meet the same load.
+opening the index. The sidebar's choices and the filter's entries are worked out once for all pages, until the index
+changes; `first` is the slower of the two draws that do so.
+A scan of `texts` takes its turn among the draws, so both meet the same load.
 """
 
 import argparse
@@ -13,6 +15,7 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 from streamlit.util import calc_hash
 
+from kernelindex.dashboard import view
 from kernelindex.dashboard.app import PAGES
 from kernelindex.indexer.store import reading
 
@@ -28,6 +31,8 @@ def draw(db: Path, page: str, parameters: dict[str, str]) -> float:
     app = AppTest.from_string(script, default_timeout=300)
     app._page_hash = calc_hash(page)  # switch_page knows only pages that are files
     app.query_params.update(parameters)
+    if "part" in parameters:
+        app.session_state["part"] = parameters["part"]
     app.run()
     if app.exception or "query_seconds" not in app.session_state:
         raise SystemExit(f"{page} was not drawn: {[part.value for part in (*app.exception, *app.text)]}")
@@ -44,7 +49,11 @@ def scan(db: Path) -> float:
 def cases(entry_id: str) -> dict[str, tuple[str, dict[str, str]]]:
     """The entry page shows the entry with the most launches."""
     pages = {page: (page, {"id": entry_id} if page == "entry" else {}) for page in PAGES}
-    return pages | {"browse, by name": ("browse", {"q": "conv"}), "browse, by code": ("browse", {"code": "tl.where"})}
+    return pages | {
+        "ops, coverage": ("ops", {"part": "Coverage of a list"}),
+        "browse, by name": ("browse", {"q": "conv"}),
+        "browse, by code": ("browse", {"code": "tl.where"}),
+    }
 
 
 def main() -> None:
@@ -57,18 +66,23 @@ def main() -> None:
     with reading(options.index) as con:
         [(rows, entry_id)] = con.execute(_LARGEST).fetchall()
     print(f"{rows:,} entries; the filter is {' '.join(f'{name}={value}' for name, value in FILTER.items())}")
-    print(f"{'page':16} {'all, ms':>8} {'filtered':>9} {'scan':>7} {'slower / scan':>14}")
+    print(f"{'page':16} {'all, ms':>8} {'filtered':>9} {'first':>6} {'scan':>7} {'slower / scan':>14}")
     for label, (page, parameters) in cases(entry_id or "").items():
         if page in (options.page or PAGES):
             _report(label, options.index, page, parameters, options.draws)
 
 
 def _report(label: str, db: Path, page: str, parameters: dict[str, str], draws: int) -> None:
+    view.forget()
+    first = max(draw(db, page, parameters), draw(db, page, parameters | FILTER))
     turns = [(draw(db, page, parameters), draw(db, page, parameters | FILTER), scan(db)) for _ in range(draws)]
     whole, filtered, scanned = map(statistics.median, zip(*turns, strict=True))
     slower = max(whole, filtered)
     note = f"  over {TARGET_MS} ms" if slower > TARGET_MS else ""
-    print(f"{label:16} {whole:8.0f} {filtered:9.0f} {scanned:7.0f} {slower / scanned:14.2f}{note}", flush=True)
+    print(
+        f"{label:16} {whole:8.0f} {filtered:9.0f} {first:6.0f} {scanned:7.0f} {slower / scanned:14.2f}{note}",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from .output import printable, say
+from ..indexer.errors import printable
+from .output import say
 
 _LOG_EVERY = 10.0  # seconds
 

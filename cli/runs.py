@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
-from ..indexer.errors import KernelIndexError
+from ..indexer.errors import KernelIndexError, printable
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
-from .output import chosen, emit, printable, say
+from .output import chosen, emit, say
 
 if TYPE_CHECKING:
     from ..validator.runs import Diff

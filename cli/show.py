@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from ..indexer.errors import printable
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
-from .output import chosen, emit, opened, printable, write_table
+from .output import chosen, emit, opened
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -38,6 +39,9 @@ def show(
 
 def _print(view: "EntryView", original: bool, file: TextIO) -> None:
     from rich.console import Console
+
+    from ..queries.writers import write_table
+    from ..validator.repair_diff import repair_diff
 
     console = Console(file=file)
     _fields(console, view.summary)

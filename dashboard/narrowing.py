@@ -2,6 +2,7 @@
 
 import re
 
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 _OVER_ENTRIES = ("commits", "repositories")  # views that count entries, and have no entry_id themselves
@@ -12,11 +13,11 @@ _TABLES = """SELECT DISTINCT database_name, table_name FROM duckdb_columns()
 class Narrowed:
     """Temporary objects belong to one connection, so the index and its other readers see none of this."""
 
-    def __init__(self, con: DuckDBPyConnection, entry_ids_sql: str) -> None:
+    def __init__(self, con: DuckDBPyConnection, chosen: pa.Table) -> None:
         self._con = con
         self._whole = {table: database for database, table in con.execute(_TABLES).fetchall()}
         self._counting = set(_OVER_ENTRIES)
-        con.execute(f"CREATE TEMP TABLE chosen_entries AS {entry_ids_sql}")
+        con.register("chosen_entries", chosen)
 
     def ready_for(self, sql: str) -> DuckDBPyConnection:
         """Each view takes time to make, so only those that the query mentions are made."""

@@ -51,7 +51,7 @@ def _uploaded() -> str:
 
 
 def _coverage(view: View, items: list[Item]) -> None:
-    records = view.call(coverage, items, view.entry_ids_sql)
+    records = view.among(coverage, items)
     n = Counter(record.status for record in records)
     verified = sum(record.n_verified > 0 for record in records) if view.has("verdicts") else None
     figures = {"Listed": len(records), "Covered": n["covered"], "With a verified row": verified}
@@ -80,7 +80,7 @@ def _only(result: Result, columns: list[str]) -> Result:
 
 
 def _support(view: View, items: list[Item]) -> None:
-    answer = view.call(support, items, view.entry_ids_sql, 15)
+    answer = view.among(support, items, top=15)
     figures = {"Modules": answer.n_modules, "Run with these ops": answer.n_runnable, "Share": f"{answer.share:.1%}"}
     widgets.metrics(figures | {"Left out as unreadable": answer.n_unreadable})
     if answer.unknown:

@@ -20,7 +20,7 @@ _CHOICES = """SELECT
 
 def draw(view: View) -> None:
     chosen = address.write(view.filters)
-    choices = {name: values or [] for name, values in view.all_rows(_CHOICES).dicts()[0].items()}
+    choices = {name: values or [] for name, values in view.lasting_rows(_CHOICES).dicts()[0].items()}
     choices["license"] = [*CATEGORIES, *choices["license"]] if view.has("analysis") else []
     for name, label in _LABELS.items():
         st.session_state[f"filter_{name}"] = chosen.get(name, [])
@@ -65,8 +65,8 @@ def clear() -> None:
 
 
 def _summary(view: View) -> None:
-    count = "SELECT count(*) FROM entries"
-    [(kept,)], [(total,)] = view.rows(count).rows, view.all_rows(count).rows
+    [(total,)] = view.lasting_rows("SELECT count(*) FROM entries").rows
+    kept = view.lasting_rows(view.entry_ids_sql).table.num_rows if view.filtered else total
     st.caption(f"{kept:,} of {total:,} entries")
     if view.filtered:
         st.button("Clear filters", key="clear_filters", on_click=clear)

@@ -26,6 +26,22 @@ _HAS = "SELECT " + ", ".join(f"EXISTS (FROM {table}) AS {what}" for what, table 
 # Tabs take turns. Connections that overlap would share one DuckDB instance, which keeps writers out and goes on
 # serving a file that has been replaced.
 _TURN = threading.RLock()
+_KEPT: dict[tuple[object, ...], Result] = {}
+_MOST_KEPT = 32
+
+
+def _lasting(con: DuckDBPyConnection, db: Path, sql: str) -> Result:
+    """Call it with the index open: then no writer can come between the look at the file and the query."""
+    files = [path.stat() for path in (db, db.with_name(f"{db.name}.wal")) if path.exists()]
+    key = (sql, db, *((file.st_ino, file.st_mtime_ns, file.st_size) for file in files))
+    _KEPT[key] = _KEPT.pop(key, None) or execute(con, sql)
+    if len(_KEPT) > _MOST_KEPT:
+        del _KEPT[next(iter(_KEPT))]
+    return _KEPT[key]
+
+
+def forget() -> None:
+    _KEPT.clear()
 
 
 class View:
@@ -48,8 +64,25 @@ class View:
             return self.all_rows(name_or_sql, **params)
         query = find(name_or_sql)
         with self._querying() as con:
-            self._narrowed = self._narrowed or Narrowed(self._open.enter_context(con.cursor()), self.entry_ids_sql)
-            return execute(self._narrowed.ready_for(query.sql), query, params)
+            return execute(self._narrow(con).ready_for(query.sql), query, params)
+
+    def _narrow(self, con: DuckDBPyConnection) -> Narrowed:
+        if self._narrowed is None:
+            chosen = _lasting(con, self.db, self.entry_ids_sql).table
+            self._narrowed = Narrowed(self._open.enter_context(con.cursor()), chosen)
+        return self._narrowed
+
+    def among(self, function: Callable[..., T], *args: object, **kwargs: object) -> T:
+        """Call a function that takes the filter as a subquery after `args`, without working the filter out again."""
+        with self._querying() as con:
+            if not self.filtered:
+                return function(con, *args, self.entry_ids_sql, **kwargs)
+            con.register("chosen_entries", _lasting(con, self.db, self.entry_ids_sql).table)
+            return function(con, *args, "SELECT entry_id FROM chosen_entries", **kwargs)
+
+    def lasting_rows(self, sql: str) -> Result:
+        """Rows that every page needs. They are kept until the index changes."""
+        return self.call(_lasting, self.db, sql)
 
     def all_rows(self, name_or_sql: str, /, **params: object) -> Result:
         return self.call(execute, name_or_sql, params)
@@ -61,7 +94,7 @@ class View:
 
     def has(self, what: str) -> bool:
         """Whether the index holds any `entries`, `analysis`, `verdicts` or `origins`."""
-        self._has = self._has or self.all_rows(_HAS).dicts()[0]
+        self._has = self._has or self.lasting_rows(_HAS).dicts()[0]
         return self._has[what]
 
     def link(self, page: str, /, **query: object) -> str:

@@ -53,7 +53,9 @@ def numeric(result: Result) -> pa.Table:
     return result.table.cast(pa.schema([(field.name, kind(field)) for field in result.table.schema]), safe=False)
 
 
-def table(view: View, result: Result, *, key: str, to: To | None = None, sql: str | None = None) -> None:
+def table(
+    view: View, result: Result, *, key: str, to: To | None = None, sql: str | None = None, whole: bool = False
+) -> None:
     """A click leads to Browse with the parameters `to(row)`, or else to the row's entry."""
     if not result.table.num_rows:
         st.caption("No rows.")
@@ -64,6 +66,7 @@ def table(view: View, result: Result, *, key: str, to: To | None = None, sql: st
         data = data.set_column(result.columns.index("entry_id"), "entry_id", pa.array(links, pa.string()))
         config["entry_id"] = st.column_config.LinkColumn("entry", display_text=r"[?&]id=([^&]*)$")
     options: dict[str, Any] = {"key": key, "hide_index": True, "column_config": config, "placeholder": ""}
+    options["height"] = "content" if whole else "auto"
     if to or has_entries:
         event = st.dataframe(data, on_select="rerun", selection_mode="single-cell", **options)
         for position, column in event["selection"]["cells"]:

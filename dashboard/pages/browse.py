@@ -29,12 +29,12 @@ def render(view: View) -> None:
     for what in dict.fromkeys(_NEEDS[name] for name in wanted if name in _NEEDS):
         needs(view, what)
     page = whole_number("page", st.query_params.get("page") or "1")
-    found: Found = view.call(search, wanted, view.entry_ids_sql, page)
+    found: Found = view.among(search, wanted, page=page)
     if not found.total:
         st.info("No entry matches this search and the filters in the sidebar.")
         return
     _pager(found)
-    table(view, found.rows, key="found")
+    table(view, found.rows, key="found", whole=True)
 
 
 def _form(view: View, wanted: dict[str, str]) -> None:

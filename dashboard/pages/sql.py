@@ -1,18 +1,17 @@
 """An editor for one's own questions."""
 
+import io
 import re
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import altair as alt
 import pyarrow as pa
 import streamlit as st
 
 from ...analysis.filters import quoted
-from ...cli.output import emit
 from ...indexer.errors import KernelIndexError
 from ...queries import Query, Result, named
+from ...queries.writers import WRITERS, write_parquet
 from .. import colors, sandbox, widgets
 from ..view import View
 
@@ -106,9 +105,11 @@ def _show(view: View, answer: sandbox.Answer) -> None:
 
 def as_file(result: Result, name: str) -> bytes:
     """The bytes that `kernelindex query --output NAME` writes."""
-    with tempfile.TemporaryDirectory() as folder:
-        emit(result, output=Path(folder) / name)
-        return (Path(folder) / name).read_bytes()
+    if name.endswith(".parquet"):
+        write_parquet(result, binary := io.BytesIO())
+        return binary.getvalue()
+    WRITERS[name.rpartition(".")[2]](result, text := io.StringIO(newline=""))
+    return text.getvalue().encode()
 
 
 def _chart(view: View, table: pa.Table) -> None:

@@ -1,0 +1,103 @@
+"""Writes rows in each format. Corpus text stays text: no terminal codes, no markup and no spreadsheet formulas."""
+
+import csv
+import json
+import math
+import re
+import shutil
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import BinaryIO, TextIO
+
+from ..indexer.errors import printable
+from .result import Result
+
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def _plain(value: object) -> object:
+    """The value as JSON can hold it."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 else float(value)
+    if isinstance(value, bytes):
+        return value.hex()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def _cell(value: object, readable: bool = True) -> str:
+    value = _plain(value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    if readable and isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def write_csv(result: Result, file: TextIO) -> None:
+    terminal = file.isatty()
+
+    def guarded(value: object) -> str:
+        text = _cell(value, readable=False)
+        text = f"'{text}" if isinstance(_plain(value), str) and _FORMULA.match(text) else text
+        return printable(text) if terminal else text
+
+    csv.writer(file).writerows(map(guarded, row) for row in [result.columns, *result.rows])
+
+
+def _objects(result: Result) -> list[str]:
+    nested = result.json_columns
+    rows = (row | {name: json.loads(row[name] or "null") for name in nested} for row in result.dicts())
+    return [json.dumps(_plain(row)) for row in rows]
+
+
+def write_json(result: Result, file: TextIO) -> None:
+    print("[" + ",\n ".join(_objects(result)) + "]", file=file)
+
+
+def write_json_lines(result: Result, file: TextIO) -> None:
+    file.writelines(f"{line}\n" for line in _objects(result))
+
+
+def write_markdown(result: Result, file: TextIO) -> None:
+    def line(values: Sequence[object]) -> str:
+        cells = (_MARKDOWN.sub(r"\\\g<0>", printable(_cell(value))).replace("\n", "<br>") for value in values)
+        return f"| {' | '.join(cells)} |\n"
+
+    file.writelines([line(result.columns), "|" + "---|" * len(result.columns) + "\n", *map(line, result.rows)])
+
+
+def write_table(result: Result, file: TextIO) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for position, name in enumerate(result.columns):
+        numeric = any(type(row[position]) in (int, float, Decimal) for row in result.rows)
+        table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in result.rows:
+        table.add_row(*(Text(printable(_cell(value))) for value in row))
+    Console(file=file, width=shutil.get_terminal_size().columns if file.isatty() else 100_000).print(table)
+
+
+def write_parquet(result: Result, file: BinaryIO) -> None:
+    import pyarrow.parquet as pq
+
+    pq.write_table(result.table, file, compression="zstd")
+
+
+WRITERS = {
+    "table": write_table,
+    "csv": write_csv,
+    "json": write_json,
+    "jsonl": write_json_lines,
+    "markdown": write_markdown,
+}
