@@ -34,7 +34,7 @@ def _lasting(con: DuckDBPyConnection, db: Path, sql: str) -> Result:
     """Call it with the index open: then no writer can come between the look at the file and the query."""
     files = [path.stat() for path in (db, db.with_name(f"{db.name}.wal")) if path.exists()]
     key = (sql, db, *((file.st_ino, file.st_mtime_ns, file.st_size) for file in files))
-    _KEPT[key] = _KEPT.pop(key, None) or execute(con, sql)
+    _KEPT[key] = _KEPT.pop(key) if key in _KEPT else execute(con, sql)
     if len(_KEPT) > _MOST_KEPT:
         del _KEPT[next(iter(_KEPT))]
     return _KEPT[key]

@@ -16,6 +16,7 @@ from .. import colors, sandbox, widgets
 from ..view import View
 
 _FIRST = "common_ops"
+_SOURCES = {"source": "(SELECT min(source) FROM sources)", "other": "(SELECT max(source) FROM sources)"}
 _EXAMPLES = {"op": "softmax", "pattern": "attention"}  # for parameters without a default
 _CHARTED = 50
 _RELATIONS = """SELECT table_name, comment FROM duckdb_tables() WHERE NOT temporary
@@ -45,6 +46,7 @@ def starting_point(query: Query) -> str:
     for name, default, _ in query.parameters:
         value = default or _EXAMPLES.get(name, "")
         literal = value if value.isdigit() else quoted(value)
+        literal = _SOURCES.get(name, literal) if not default else literal
         sql = literal.join(re.split(rf"\${name}\b", sql))
     return sql
 
