@@ -8,7 +8,7 @@ demo: $(VENV)/.base
 	$(BIN)/kernelindex demo $(ARGS)
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
 
 # mypy needs the checkout under the package's name.
 lint: $(VENV)/.lint

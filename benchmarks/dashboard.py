@@ -3,7 +3,7 @@
 Every page is drawn by the real app, with and without a filter. A time is the median of several draws, and includes
 opening the index. The sidebar's choices and the filter's entries are worked out once for all pages, until the index
 changes; `first` is the slower of the two draws that do so.
-A scan of `texts` takes its turn among the draws, so both meet the same load.
+A scan of `texts` follows each page's draws, so both meet the same load.
 """
 
 import argparse
@@ -50,6 +50,8 @@ def cases(entry_id: str) -> dict[str, tuple[str, dict[str, str]]]:
     """The entry page shows the entry with the most launches."""
     pages = {page: (page, {"id": entry_id} if page == "entry" else {}) for page in PAGES}
     return pages | {
+        "origins, opened": ("provenance", {"show": "origins"}),
+        "run diff, opened": ("validation", {"show": "changes"}),
         "ops, coverage": ("ops", {"part": "Coverage of a list"}),
         "browse, by name": ("browse", {"q": "conv"}),
         "browse, by code": ("browse", {"code": "tl.where"}),
@@ -75,8 +77,9 @@ def main() -> None:
 def _report(label: str, db: Path, page: str, parameters: dict[str, str], draws: int) -> None:
     view.forget()
     first = max(draw(db, page, parameters), draw(db, page, parameters | FILTER))
-    turns = [(draw(db, page, parameters), draw(db, page, parameters | FILTER), scan(db)) for _ in range(draws)]
-    whole, filtered, scanned = map(statistics.median, zip(*turns, strict=True))
+    turns = [(draw(db, page, parameters), draw(db, page, parameters | FILTER)) for _ in range(draws)]
+    whole, filtered = map(statistics.median, zip(*turns, strict=True))
+    scanned = scan(db)
     slower = max(whole, filtered)
     note = f"  over {TARGET_MS} ms" if slower > TARGET_MS else ""
     print(

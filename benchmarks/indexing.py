@@ -8,28 +8,20 @@ slow, so it runs on a seeded sample of the rows.
 import argparse
 import json
 import random
-import resource
-import subprocess
-import sys
+import shutil
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import libcst as cst
+import pyarrow as pa
+import pyarrow.parquet as pq
 from libcst.metadata import MetadataWrapper, PositionProvider, QualifiedNameProvider
+from measuring import Measured, measure
 
 from kernelindex.indexer.pool import cores
 from kernelindex.indexer.readers import resolve
 from kernelindex.indexer.records import Entry
-
-
-class Measured(NamedTuple):
-    rows: int
-    cpu: float
-    wall: float
-    peak_bytes: int
-    file_bytes: int
 
 
 class _Usual(cst.CSTVisitor):
@@ -66,31 +58,25 @@ def usual_route(entries: list[Entry]) -> float:
     return (time.process_time() - start) / done
 
 
-def _resident(pid: int) -> int:
-    """Bytes held by a process and its descendants. Linux only."""
-    try:
-        own = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize()
-        children = [
-            child for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
-        ]
-    except OSError:
-        return 0
-    return own + sum(_resident(int(child)) for child in children)
+def index(corpus: str | Path, db: Path, workers: int) -> tuple[int, Measured]:
+    """The rows read, and what that took."""
+    measured = measure("index", corpus, f"--db={db}", f"--workers={workers}", "--format=json")
+    return sum(source["read"] for source in json.loads(measured.printed)), measured
 
 
-def ours(corpus: str, db: Path, workers: int) -> Measured:
-    command = [sys.executable, "-m", "kernelindex.cli", "index", corpus, f"--db={db}", f"--workers={workers}", "-fjson"]
-    before, start, peak = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter(), 0
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        while process.poll() is None:
-            peak = max(peak, _resident(process.pid))
-            time.sleep(0.05)
-        printed = process.communicate()[0]
-    if process.returncode:
-        raise SystemExit(process.returncode)
-    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Measured(sum(source["read"] for source in json.loads(printed)), cpu, wall, peak, db.stat().st_size)
+def refresh(corpus: Path, folder: Path, workers: int) -> None:
+    """A copy of a Parquet corpus: indexed, indexed again, and indexed with 1% of its rows changed."""
+    copy, db = folder / corpus.name, folder / "refresh.duckdb"
+    shutil.copyfile(corpus, copy)
+    first, again = (index(copy, db, workers)[1] for _ in range(2))
+    table = pq.read_table(copy)
+    texts = [f"{text}\n" if place % 100 == 0 else text for place, text in enumerate(table["python_code"].to_pylist())]
+    pq.write_table(table.drop_columns("python_code").append_column("python_code", pa.array(texts)), copy)
+    changed = index(copy, db, workers)[1]
+    print(f"unchanged     {100 * again.wall / first.wall:7.1f} % of the first time")
+    print(f"1% changed    {100 * changed.wall / first.wall:7.1f} % of the first time")
+    alone = index(corpus, folder / "alone.duckdb", 1)[1]
+    print(f"{workers} workers     {alone.wall / first.wall:7.2f} times as fast as one")
 
 
 def sample(corpus: str, rows: int, size: int) -> list[Entry]:
@@ -104,18 +90,21 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--sample", type=int, default=150, help="rows for the usual route; 0 leaves it out")
     parser.add_argument("--workers", type=int, default=cores())
+    parser.add_argument("--refresh", action="store_true", help="also time indexing again, and one worker")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        first = ours(options.corpus, Path(folder) / "index.duckdb", options.workers)
-    print(f"kernelindex   {1000 * first.cpu / first.rows:7.1f} ms CPU a row, {first.rows:,} rows in {first.wall:.1f} s")
-    print(
-        f"peak memory   {first.peak_bytes / 1e6:7.0f} MB in all processes; the index is {first.file_bytes / 1e6:.0f} MB"
-    )
+    with tempfile.TemporaryDirectory() as name:
+        db = Path(name) / "index.duckdb"
+        rows, ours = index(options.corpus, db, options.workers)
+        print(f"kernelindex   {1000 * ours.cpu / rows:7.1f} ms CPU a row, {rows:,} rows in {ours.wall:.1f} s")
+        print(f"peak memory   {ours.peak_bytes / 1e6:7.0f} MB in all processes")
+        print(f"index file    {db.stat().st_size / 1e6:7.0f} MB")
+        if options.refresh:
+            refresh(Path(options.corpus), Path(name), options.workers)
     if options.sample:
-        entries = sample(options.corpus, first.rows, options.sample)
+        entries = sample(options.corpus, rows, options.sample)
         usual = usual_route(entries)
         print(f"usual route   {1000 * usual:7.1f} ms CPU a row, on {len(entries)} rows")
-        print(f"ratio         {usual * first.rows / first.cpu:7.1f}")
+        print(f"ratio         {usual * rows / ours.cpu:7.1f}")
 
 
 if __name__ == "__main__":

@@ -6,16 +6,17 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 _OVER_ENTRIES = ("commits", "repositories")  # views that count entries, and have no entry_id themselves
-_TABLES = """SELECT DISTINCT database_name, table_name FROM duckdb_columns()
+TABLES = """SELECT DISTINCT database_name, table_name FROM duckdb_columns()
     WHERE column_name = 'entry_id' AND database_name = current_database()"""
 
 
 class Narrowed:
     """Temporary objects belong to one connection, so the index and its other readers see none of this."""
 
-    def __init__(self, con: DuckDBPyConnection, chosen: pa.Table) -> None:
+    def __init__(self, con: DuckDBPyConnection, chosen: pa.Table, tables: list[tuple[str, ...]]) -> None:
+        """`tables` are the rows of TABLES."""
         self._con = con
-        self._whole = {table: database for database, table in con.execute(_TABLES).fetchall()}
+        self._whole = {table: database for database, table in tables}
         self._counting = set(_OVER_ENTRIES)
         con.register("chosen_entries", chosen)
 

@@ -25,6 +25,8 @@ def draw(view: View, runs: list[widgets.Row]) -> None:
         st.info("There is only one run. To make another:")
         st.code(f"kernelindex validate --db {shlex.quote(str(view.db))}", language="bash", wrap_lines=True)
         return
+    if not widgets.asked_for("Compare two runs", "changes"):
+        return
     labels = {run["run_id"]: f"{run['run_id']} ({run['backend']}, {run['n_rows']:,} rows)" for run in runs}
     left, right = st.columns(2, gap="large")
     before = left.selectbox("Before", list(labels), index=1, format_func=labels.__getitem__, key="before")

@@ -15,7 +15,7 @@ from ..analysis.filters import quoted
 from ..indexer.errors import KernelIndexError, first_line
 from ..indexer.store import reading
 from ..queries import Query, Result, execute
-from .narrowing import Narrowed
+from .narrowing import TABLES, Narrowed
 
 _REFUSED = 2
 _OVERHEAD_MB = 1000  # for Python, its libraries and their threads
@@ -66,7 +66,7 @@ def _answer(db: Path, sql: str, entry_ids_sql: str | None, limits: Limits) -> pa
         if [statement.type for statement in con.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
             raise KernelIndexError("only one SELECT statement can run here")
         if entry_ids_sql:
-            Narrowed(con, con.sql(entry_ids_sql).to_arrow_table()).ready_for(sql)
+            Narrowed(con, con.sql(entry_ids_sql).to_arrow_table(), con.sql(TABLES).fetchall()).ready_for(sql)
         table = execute(con, Query("the query", "", "", (), f"FROM query({quoted(sql)}) LIMIT {limits.rows + 1}")).table
     if table.nbytes > limits.result_megabytes * 1e6:
         raise KernelIndexError(f"the result is over {limits.result_megabytes} MB: select fewer rows or columns")

@@ -15,7 +15,7 @@ from ..analysis.filters import Filters
 from ..indexer.store import reading
 from ..queries import Result, execute, find
 from . import address
-from .narrowing import Narrowed
+from .narrowing import TABLES, Narrowed
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -69,7 +69,9 @@ class View:
     def _narrow(self, con: DuckDBPyConnection) -> Narrowed:
         if self._narrowed is None:
             chosen = _lasting(con, self.db, self.entry_ids_sql).table
-            self._narrowed = Narrowed(self._open.enter_context(con.cursor()), chosen)
+            self._narrowed = Narrowed(
+                self._open.enter_context(con.cursor()), chosen, _lasting(con, self.db, TABLES).rows
+            )
         return self._narrowed
 
     def among(self, function: Callable[..., T], *args: object, **kwargs: object) -> T:

@@ -170,3 +170,8 @@ def show_sql(view: View, sql: str | None) -> None:
             if view.filtered:
                 st.caption("Each table with an `entry_id` is first narrowed to these entries:")
                 st.code(view.entry_ids_sql, language="sql", wrap_lines=True)
+
+
+def asked_for(label: str, key: str) -> bool:
+    """A switch in front of a part that is slow to work out. `?show=KEY` in the URL turns it on."""
+    return st.toggle(label, value=key in st.query_params.get_all("show"), key=f"show_{key}")

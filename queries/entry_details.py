@@ -6,6 +6,8 @@ from .entry import SECTIONS, SUMMARY, TEXTS, EntryView, find_entry
 from .running import execute
 
 MOST_COPIES = 200
+RAW_OUTPUT = "SELECT original_triton_code FROM texts WHERE entry_id = $id"  # the largest text, read only on request
+_TEXTS = f"SELECT * EXCLUDE (original_triton_code) FROM ({TEXTS})"
 _DETAILS = SECTIONS | {
     "sequence": "SELECT step, kind, name, reads, writes, depends_on FROM steps WHERE entry_id = $id ORDER BY step",
     "kernels": """
@@ -39,4 +41,4 @@ _DETAILS = SECTIONS | {
 def entry_details(con: duckdb.DuckDBPyConnection, wanted: str) -> EntryView:
     given = {"id": find_entry(con, wanted)}
     sections = {name: execute(con, sql, given) for name, sql in _DETAILS.items()}
-    return EntryView(execute(con, SUMMARY, given), sections, execute(con, TEXTS, given))
+    return EntryView(execute(con, SUMMARY, given), sections, execute(con, _TEXTS, given))

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from ...queries.entry import EntryView
-from ...queries.entry_details import entry_details
+from ...queries.entry_details import RAW_OUTPUT, entry_details
 from ...validator.reproducer import reproducer
 from .. import entry_parts
 from ..view import View
@@ -74,12 +74,14 @@ def _downloads(entry: EntryView) -> None:
 
 
 def _code(view: View, entry: EntryView) -> None:
-    [texts] = entry.texts.dicts()
-    raw = texts["original_triton_code"]
-    if raw and (not texts["triton_code"] or st.toggle("Show Inductor's raw output")):
-        triton = ("Inductor's raw output", raw)
-    else:
-        triton = ("Triton", texts["triton_code"])
+    [row], [texts] = entry.summary.dicts(), entry.texts.dicts()
+    triton = ("Triton", texts["triton_code"])
+    if not texts["triton_code"] or (row["n_library_calls"] is not None and st.toggle("Show Inductor's raw output")):
+        [(raw,)] = view.all_rows(RAW_OUTPUT, id=row["entry_id"]).rows
+        if raw:
+            triton = ("Inductor's raw output", raw)
+        elif texts["triton_code"]:
+            st.caption("This entry has no raw output.")
     sides = [side for side in (("PyTorch", texts["python_code"]), triton) if side[1]]
     if len(sides) < 2:
         st.caption("This entry has " + (f"one side only: {sides[0][0]}." if sides else "no code."))

@@ -26,7 +26,7 @@ def render(view: View) -> None:
         _categories(view)
         _conflicts(view)
     st.subheader("Origins")
-    if widgets.needs(view, "origins"):
+    if widgets.needs(view, "origins") and widgets.asked_for("Show where the modules were found", "origins"):
         _origins(view)
 
 

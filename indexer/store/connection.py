@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _HOLDER = re.compile(r"Conflicting lock is held in (.*?\(PID \d+\))")
 _STORAGE = "v1.4.0"  # so that an older DuckDB shell opens the file too
 _WRITE_MEMORY = "700MB"  # DuckDB spills to disk beyond this
+_WRITE_THREADS = 2  # each holds thousands of whole texts at a time
 
 
 class IndexBusyError(KernelIndexError):
@@ -45,7 +46,7 @@ def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
             pass
         with _connect(db, False, wait) as con:
             _check_format(con, db)
-            con.execute(f"SET memory_limit = '{_WRITE_MEMORY}'; BEGIN")
+            con.execute(f"SET memory_limit = '{_WRITE_MEMORY}'; SET threads = {_WRITE_THREADS}; BEGIN")
             yield con
             con.commit()
     except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:

@@ -174,7 +174,7 @@ def test_fusion(page, bare_db, drawn):
 
 
 def test_validation_and_the_difference_between_runs(page, case_db, drawn):
-    app = page("validation", case_db("verdicts"))
+    app = page("validation", case_db("verdicts"), show="changes")
     assert metrics(app).items() >= {"With a verdict": "8", "Pass": "3", "Repaired": "1", "Not validated": "1"}.items()
     assert ("mul", 7, 50.0) in figures(drawn, "rates", "op", "judged", "pass_percent")
     assert figures(drawn, "changes", "entry_id", "before", "after") == [("rows:6", "crash", "wrapper_fault")]
@@ -182,7 +182,7 @@ def test_validation_and_the_difference_between_runs(page, case_db, drawn):
     app.selectbox(key="before").set_value("r2")
     app.selectbox(key="after").set_value("r1").run()
     assert metrics(app)["Regressions"] == "1"
-    assert metrics(page("validation", case_db("verdicts"), verdict="pass"))["Other changes"] == "0"
+    assert metrics(page("validation", case_db("verdicts"), verdict="pass", show="changes"))["Other changes"] == "0"
 
 
 def test_a_selected_row_lists_its_entries(page, case_db, drawn):
@@ -201,7 +201,7 @@ def test_conflicts(page, case_db, drawn):
 
 
 def test_origins(page, case_db, drawn):
-    page("provenance", case_db("provenance"))
+    page("provenance", case_db("provenance"), show="origins")
     assert figures(drawn, "origins", "origin", "n_rows") == [("found", 4), ("repository_gone", 1)]
     assert figures(drawn, "checks", "license_check", "n_rows") == [("agrees", 3), ("disagrees", 1)]
     assert check_counts(drawn) >= {"origins", "checks", "ids"}

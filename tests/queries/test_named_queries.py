@@ -80,7 +80,8 @@ def test_a_file_runs_as_it_stands(sample_db, name):
 def test_an_empty_index_gives_no_rows(empty_db, name):
     params = next(case.get("params") for _, case in CASES if case["query"] == name)
     result = queries.run(empty_db, name, params)
-    assert result.columns and not result.rows
+    assert result.columns
+    assert bool(result.rows) == (name == "uncovered_core_ops")  # with no entries, every op is uncovered
 
 
 @pytest.mark.parametrize("name", ["fuses_with", "op_spellings", "shortest_example"])
