@@ -27,6 +27,9 @@ def validate(
     where: Annotated[
         str | None, typer.Option(metavar="SQL", help="A condition on the columns of entries and verdicts.")
     ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Judge only part I of N, from 1/N to N/N, as in a job array.")
+    ] = None,
     workers: Workers = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time allowed for a row.")] = Settings.timeout,
     trials: Annotated[int, typer.Option(metavar="N", help="Comparisons a row, at least 2.")] = Settings.trials,
@@ -66,6 +69,7 @@ def validate(
                 db,
                 settings,
                 where=where,
+                shard=shard,
                 workers=workers,
                 again=again,
                 memory_limit=memory_limit and memory_limit * 1e9,

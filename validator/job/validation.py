@@ -20,6 +20,7 @@ from .pool import Judged, Pool
 from .report import Report, ranked
 from .selection import Selection
 from .server import ForkServer, Host
+from .shard import Shard
 from .worker import Worker
 
 Progress = Callable[[str, int, int | None], None]
@@ -35,6 +36,7 @@ def validate(
     settings: Settings,
     *,
     where: str | None = None,
+    shard: str | None = None,
     workers: int | None = None,
     again: bool = False,
     memory_limit: float | None = None,
@@ -45,6 +47,8 @@ def validate(
     """Execute the code of the entries that meet `where`, and store a verdict for each. `memory_limit` is in bytes."""
     db = Path(db)
     _check(settings)
+    if shard is not None:
+        where = Shard.parse(shard).within(where)
     with tempfile.TemporaryFile() as spool, ForkServer(settings) as server:
         if db.exists():
             with suppress(IndexBusyError):  # so that `where` sees what an interrupted job left

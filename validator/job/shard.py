@@ -1,0 +1,23 @@
+"""One of N parts of an index's code, for job arrays. Every index puts the same code in the same part."""
+
+import re
+from typing import NamedTuple, Self
+
+from ...indexer.errors import KernelIndexError
+
+
+class Shard(NamedTuple):
+    number: int  # from 1
+    of: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", text.strip())
+        if not found or not 1 <= int(found[1]) <= int(found[2]):
+            raise KernelIndexError(f"--shard takes I/N with I from 1 to N, as in 2/8, not {text!r}")
+        return cls(int(found[1]), int(found[2]))
+
+    def within(self, where: str | None) -> str:
+        """The shard as part of the condition, which a run records, so that each shard resumes its own run."""
+        ours = f"('0x' || left(code_hash, 15))::BIGINT % {self.of} = {self.number - 1}"
+        return f"({where}\n) AND {ours}" if where else ours  # the line break ends a comment
