@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..indexer.errors import KernelIndexError
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Ray, Wait, Workers
 from .output import chosen, emit, say
 from .progress import progress_bar
 
@@ -35,6 +35,7 @@ def index(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Read a source again although it has not changed.")] = False,
     workers: Workers = None,
+    ray: Ray = None,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
     output: Output = None,
@@ -57,6 +58,7 @@ def index(
             ref=ref,
             columns=columns,
             workers=workers,
+            ray=ray,
             wait=wait,
             force=force,
             progress=progress,

@@ -24,6 +24,9 @@ Wait = Annotated[
     float, typer.Option("--wait", min=0, metavar="SECONDS", help="How long to wait if another program holds the index.")
 ]
 Workers = Annotated[int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one a core.")]
+Ray = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT, or at auto.")
+]
 FormatOption = Annotated[
     Format | None, typer.Option("--format", "-f", help="Default: by the extension of --output, else a table.")
 ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..validator.records import Settings
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Ray, Wait, Workers
 from .output import chosen, emit, say
 from .progress import progress_bar
 
@@ -31,6 +31,7 @@ def validate(
         str | None, typer.Option(metavar="I/N", help="Judge only part I of N, from 1/N to N/N, as in a job array.")
     ] = None,
     workers: Workers = None,
+    ray: Ray = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time allowed for a row.")] = Settings.timeout,
     trials: Annotated[int, typer.Option(metavar="N", help="Comparisons a row, at least 2.")] = Settings.trials,
     seed: Annotated[
@@ -71,6 +72,7 @@ def validate(
                 where=where,
                 shard=shard,
                 workers=workers,
+                ray=ray,
                 again=again,
                 memory_limit=memory_limit and memory_limit * 1e9,
                 wait=wait,

@@ -11,6 +11,7 @@ from .errors import KernelIndexError, first_line
 from .job import Job, Progress
 from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, remarks, unchanged
 from .pool import Pool, cores
+from .ray_pool import ray_pool
 from .readers import Source, resolve
 from .readers.card import Declared
 from .readers.source import NotACorpusError, Refused
@@ -37,6 +38,7 @@ def index(
     ref: str | None = None,
     columns: Mapping[str, str] | None = None,
     workers: int | None = None,
+    ray: str | None = None,
     wait: float = DEFAULT_WAIT,
     force: bool = False,
     progress: Progress = lambda *_: None,
@@ -59,7 +61,7 @@ def index(
     main = [source for source in found.values() if not (source.incidental or isinstance(source, Refused))]
     if name is not None and (len(main) > 1 or not name.strip()):
         raise KernelIndexError(f"--name takes a name for one source, and {len(main)} were given")
-    with Pool(workers or cores()) as pool:
+    with Pool(workers or cores()) if ray is None else ray_pool(ray, workers) as pool:
         run = _Run(db, pool, wait, force, progress, report)
         run.merge_waiting({run.folder(source) for source in found.values()})
         for source in found.values():

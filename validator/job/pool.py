@@ -21,7 +21,12 @@ class Judged(NamedTuple):
     seconds: float
 
 
-class _Seat:
+def combined(found: list[Environment]) -> Environment:
+    """It names each kind of GPU in use."""
+    return found[0]._replace(gpu=", ".join(sorted({each.gpu for each in found if each.gpu})) or None)
+
+
+class Seat:
     """One place on a device, held by one worker after another."""
 
     def __init__(self, start: Callable[[str], Worker], device: str) -> None:
@@ -64,13 +69,11 @@ class Pool:
         self._started: list[Future[Environment]] = [Future() for _ in range(size)]
         self._devices = devices or [""]
         for number, started in enumerate(self._started):
-            seat = _Seat(start, self._devices[number % len(self._devices)])
+            seat = Seat(start, self._devices[number % len(self._devices)])
             threading.Thread(target=self._attend, args=(seat, started), daemon=True).start()
 
     def environment(self) -> Environment:
-        """It names each kind of GPU in use."""
-        found = [started.result() for started in self._started[: len(self._devices)]]
-        return found[0]._replace(gpu=", ".join(sorted({each.gpu for each in found if each.gpu})) or None)
+        return combined([started.result() for started in self._started[: len(self._devices)]])
 
     def judge(self, code_hashes: list[str]) -> Iterator[Judged]:
         for code_hash in code_hashes:
@@ -88,7 +91,7 @@ class Pool:
         for _ in self._started:
             self._waiting.put(None)
 
-    def _attend(self, seat: _Seat, started: Future[Environment]) -> None:
+    def _attend(self, seat: Seat, started: Future[Environment]) -> None:
         try:
             started.set_result(seat.open())
             while code_hash := self._waiting.get():

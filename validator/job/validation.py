@@ -1,31 +1,27 @@
 """One job from start to end: choose the rows, skip what is judged, judge the rest, and save each verdict."""
 
-import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from ...indexer.errors import KernelIndexError
-from ...indexer.pool import cores
 from ...indexer.store import DEFAULT_WAIT, IndexBusyError, reading
 from ..backends import NAMES
 from ..backends.architectures import check_arch
 from ..records import Environment, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
-from .pool import Judged, Pool
+from .machine import Demand, Machine
+from .pool import Judged
+from .ray_pool import Cluster
 from .report import Report, ranked
 from .selection import Selection
-from .server import ForkServer, Host
+from .server import Host
 from .shard import Shard
-from .worker import Worker
 
 Progress = Callable[[str, int, int | None], None]
-_WORKERS_A_GPU = 16  # each holds a CUDA context
-_LEAST_MEMORY = 4e9  # bytes
 _LATEST = """
 SELECT code_hash, status, launch_bound FROM results JOIN runs USING (run_id) WHERE run_key = ?
 QUALIFY row_number() OVER (PARTITION BY code_hash ORDER BY judged_at DESC) = 1"""
@@ -38,6 +34,7 @@ def validate(
     where: str | None = None,
     shard: str | None = None,
     workers: int | None = None,
+    ray: str | None = None,
     again: bool = False,
     memory_limit: float | None = None,
     wait: float = DEFAULT_WAIT,
@@ -49,17 +46,15 @@ def validate(
     _check(settings)
     if shard is not None:
         where = Shard.parse(shard).within(where)
-    with tempfile.TemporaryFile() as spool, ForkServer(settings) as server:
+    place = Machine(settings) if ray is None else Cluster(ray, settings, notice)
+    with closing(place), tempfile.TemporaryFile() as spool:
         if db.exists():
             with suppress(IndexBusyError):  # so that `where` sees what an interrupted job left
                 merge_journals(db, 0)
         selection = Selection(spool, db, where, wait)
         if not (chosen := selection.longest_first()):
             return Report(None, 0, 0, ())
-        host = server.ready()
-        size = min(workers or min(cores(), _WORKERS_A_GPU * len(host.devices) or cores()), len(chosen))
-        start = partial(Worker, server, timeout=settings.timeout, memory_limit=memory_limit or _share(size))
-        with closing(Pool(start, host.devices, size, selection.task)) as pool:
+        with place.crew(Demand(len(chosen), workers, memory_limit, selection.task)) as (pool, host, size):
             fresh = new_run(replace(settings, backend=host.backend), pool.environment(), where)
             notice(_describe(host, fresh.environment, size))
             run = unfinished_run(db, fresh.key, where, wait) or fresh
@@ -83,10 +78,6 @@ def _check(settings: Settings) -> None:
     if not settings.function.isidentifier():
         raise KernelIndexError(f"--function must be the name of a Python function, not {settings.function!r}")
     check_arch(settings.arch)
-
-
-def _share(workers: int) -> float:
-    return max(_LEAST_MEMORY, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / workers)
 
 
 def _describe(host: Host, environment: Environment, workers: int) -> str:

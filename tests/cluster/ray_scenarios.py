@@ -1,0 +1,134 @@
+"""Runs on two real Ray nodes, in this order. `test_cluster.py` starts it in namespaces of its own."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+import pyarrow.parquet as pq
+import pytest
+
+from kernelindex.cli.demo import SAMPLE
+from kernelindex.indexer.errors import KernelIndexError
+from kernelindex.indexer.indexing import index
+
+if [name for _, name in socket.if_nameindex()] != ["lo"] or os.getppid() != 1:
+    pytest.skip("not in namespaces of its own", allow_module_level=True)
+
+ADDRESS = "127.0.0.1:6379"
+RAY = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this makes the node's address 127.0.0.1
+    "RAY_AUTH_MODE": "disabled",
+    "RAY_health_check_period_ms": "500",
+    "RAY_health_check_initial_delay_ms": "0",
+}
+GATE = """
+import os, time
+if not os.path.exists({folder!r} + "/opened"):
+    open({folder!r} + f"/reached-{{os.getppid()}}", "w").close()
+    while not os.path.exists({folder!r} + "/opened"):
+        time.sleep(0.05)
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cluster():
+    """Its processes end with the namespace."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # short, as it holds sockets
+        os.environ.update(RAY, RAY_TMPDIR=folder, TMPDIR=folder)
+        start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--node-ip-address=127.0.0.1", "--num-cpus=1"]
+        start += ["--num-gpus=0", "--disable-usage-stats", "--object-store-memory=80000000"]
+        start += [f"--plasma-directory={folder}"]
+        subprocess.run([*start, "--head", "--port=6379", "--include-dashboard=false"], check=True, cwd=folder)
+        joining = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}  # Linux's default, which a second node needs
+        subprocess.run([*start, f"--address={ADDRESS}"], check=True, cwd=folder, env=joining)
+        yield
+
+
+def launch(folder, *args):
+    command = [sys.executable, "-P", "-m", "kernelindex.cli", *map(str, args), "--ray", ADDRESS]
+    return subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+
+
+def until(find, job):
+    while not (found := find()):
+        assert job.poll() is None, job.stderr.read()
+        time.sleep(0.01)
+    return found
+
+
+def running(module):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            found += [int(path.parent.name)] if module.encode() in path.read_bytes().split(b"\0") else []
+    return found
+
+
+def parent(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+def sql(db, query):
+    with duckdb.connect(db, read_only=True) as con:
+        return con.execute(query).fetchall()
+
+
+@pytest.mark.parametrize(("address", "message"), [("127.0.0.1:9", "could not join"), ("local", "--ray takes")])
+def test_a_wrong_address_is_refused(tmp_path, address, message):
+    with pytest.raises(KernelIndexError, match=message):
+        index([SAMPLE], tmp_path / "ray.duckdb", ray=address)
+
+
+def test_indexing_gives_the_local_facts_although_a_worker_is_killed(sample_db, tmp_path):
+    (tmp_path / "libcst.py").write_text("raise SystemExit('the working folder is not for imports')")
+    job = launch(tmp_path, "index", SAMPLE, "--name=sample", "--db=ray.duckdb")
+    [parser] = until(lambda: running("kernelindex.indexer.worker"), job)
+    assert parent(parser) != job.pid
+    os.kill(parent(parser), signal.SIGKILL)
+    errors = job.communicate()[1]
+    assert job.returncode == 0, errors
+    tables = [name for (name,) in sql(sample_db, "SELECT table_name FROM duckdb_tables()")]
+    assert "kernels" in tables
+    for table in tables:
+        query = f"SELECT COLUMNS(lambda c: c NOT LIKE '%ed_at') FROM {table} ORDER BY ALL"
+        assert sql(tmp_path / "ray.duckdb", query) == sql(sample_db, query), table
+
+
+def test_validation_gives_the_local_verdicts_although_an_actor_and_a_node_are_killed(make_index, cli, tmp_path):
+    rows = pq.read_table(SAMPLE, columns=["entry_point", "python_code", "triton_code"]).to_pylist()[:3]
+    gate = GATE.format(folder=str(tmp_path))
+    rows += [rows[0] | {"python_code": f"{rows[0]['python_code']}\n{gate}# {'.' * size}"} for size in (90_000, 90_001)]
+    rows += [rows[0] | {"triton_code": rows[0]["triton_code"] + "\nimport os; os._exit(3)"}]
+    db = make_index(rows)
+    local, options = shutil.copy(db, tmp_path / "local.duckdb"), ["validate", "--trials=2", "--timeout=300"]
+
+    def both_at_the_gate():
+        found = list(tmp_path.glob("reached-*"))
+        return len(found) == 2 and [parent(int(path.name.partition("-")[2])) for path in found]
+
+    job = launch(tmp_path, *options, "--db", db)
+    actors = until(both_at_the_gate, job)
+    on_head, on_other = sorted(actors, key=parent)  # the head's raylet started first
+    for pid in (parent(on_other), on_other, on_head):
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    (tmp_path / "opened").touch()
+    assert cli(*options, "--db", local, "--backend=interpreter", "--workers=1").returncode == 0
+    errors = job.communicate()[1]
+    assert job.returncode == 0 and "its row goes to another" in errors, errors
+    query = (
+        "SELECT run_key, r.* EXCLUDE (run_id, judged_at, seconds) FROM results r JOIN runs USING (run_id) ORDER BY ALL"
+    )
+    assert sql(db, query) == sql(local, query)
+    statuses = [status for (status,) in sql(db, "SELECT status FROM results")]
+    assert len(statuses) == 6 and {"pass", "crash"} <= set(statuses)
+    assert not running("kernelindex.validator.job.serving")

@@ -1,0 +1,58 @@
+"""`--ray`. Ray probes outside addresses, so it runs only in a namespace that has nothing but loopback."""
+
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from kernelindex.cli.demo import SAMPLE
+from kernelindex.indexer.cluster import check_release, release
+from kernelindex.indexer.errors import KernelIndexError
+from kernelindex.validator.job.ray_pool import Offer, seating, usable
+
+# With process ids of its own, nothing outlives the test, and the scenarios can kill nothing outside it.
+ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
+ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"; exit $?', "sh"]
+HEAD, SMALL, LARGE = Offer("head", 4, 0), Offer("small", 64, 1), Offer("large", 24, 8)
+
+
+@pytest.mark.skipif(not (find_spec("ray") and find_spec("torch")), reason="needs the extras ray and validate")
+def test_on_a_real_cluster():
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
+        pytest.skip("needs `unshare`, `ip` and user namespaces, to keep Ray off the network")
+    command = [*ISOLATED, sys.executable, "-m", "pytest", "-q", Path(__file__).with_name("ray_scenarios.py")]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("command", [("index", SAMPLE), ("validate",)])
+def test_without_the_extra_it_is_one_line(cli, tmp_path, command):
+    (tmp_path / "ray.py").write_text("raise ModuleNotFoundError(name='ray')")  # `python -m` looks here first
+    done = cli(*command, "--ray", "not an address")
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    assert done.stderr.splitlines()[-1] == "Error: --ray needs Ray: pip install 'kernelindex[ray]'"
+    assert not (tmp_path / "kernelindex.duckdb").exists()
+
+
+def test_a_node_with_other_code_is_refused():
+    check_release(release())
+    with pytest.raises(KernelIndexError, match="has another release"):
+        check_release("0" * 64)
+
+
+def test_one_back_end_is_chosen_for_the_whole_cluster():
+    assert usable([HEAD, SMALL], "auto") == ("gpu", [SMALL])
+    assert usable([HEAD, Offer("idle", 0, 0)], "auto") == ("interpreter", [HEAD])
+    assert usable([HEAD, SMALL], "compile") == ("compile", [HEAD, Offer("small", 64, 0)])
+    with pytest.raises(KernelIndexError, match="offers a GPU"):
+        usable([HEAD], "gpu")
+
+
+def test_workers_are_dealt_out_over_the_nodes():
+    assert seating([SMALL, LARGE], None, 1000) == {SMALL: 16, LARGE: 24}
+    assert seating([SMALL, LARGE], 5, 1000) == {SMALL: 3, LARGE: 2}
+    assert seating([SMALL, LARGE], 80, 1000) == {SMALL: 32, LARGE: 48}
+    assert seating([SMALL, LARGE], None, 1) == {SMALL: 1}
