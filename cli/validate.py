@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..validator.records import Settings
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Ray, Wait, Workers
 from .output import chosen, emit, say
 from .progress import progress_bar
 
@@ -27,7 +27,11 @@ def validate(
     where: Annotated[
         str | None, typer.Option(metavar="SQL", help="A condition on the columns of entries and verdicts.")
     ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Judge only part I of N, from 1/N to N/N, as in a job array.")
+    ] = None,
     workers: Workers = None,
+    ray: Ray = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The time allowed for a row.")] = Settings.timeout,
     trials: Annotated[int, typer.Option(metavar="N", help="Comparisons a row, at least 2.")] = Settings.trials,
     seed: Annotated[
@@ -66,7 +70,9 @@ def validate(
                 db,
                 settings,
                 where=where,
+                shard=shard,
                 workers=workers,
+                ray=ray,
                 again=again,
                 memory_limit=memory_limit and memory_limit * 1e9,
                 wait=wait,
