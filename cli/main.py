@@ -1,8 +1,11 @@
-"""The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run."""
+"""The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run, 130 Ctrl-C."""
 
 import logging
 import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -44,10 +47,34 @@ def _root(
     """Turn a corpus of PyTorch modules and Triton kernels into one DuckDB file, and ask it questions."""
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """End with 130 after Ctrl-C, whichever error a library has made of it: DuckDB and imports raise their own."""
+    pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    try:
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
+            signal.signal(signal.SIGINT, interrupt)
+        yield
+    except BaseException:
+        if pressed:
+            sys.exit(130)
+        raise
+    finally:
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def main() -> None:
     logging.getLogger("kernelindex").addHandler(logging.StreamHandler())
     try:
-        app()
+        with _interruptible():
+            app()
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (KernelIndexError, OSError) as error:

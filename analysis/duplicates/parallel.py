@@ -4,6 +4,8 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -34,7 +36,7 @@ def fingerprints(
 def _in_worker(texts: Sequence[Text]) -> list[Fingerprint]:
     """Not `multiprocessing`, which would import the caller's script again or fork its threads."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
     done = subprocess.run(command, input=pickle.dumps(texts), capture_output=True, env=environment, check=False)
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
@@ -43,5 +45,12 @@ def _in_worker(texts: Sequence[Text]) -> list[Fingerprint]:
     return found
 
 
-def serve() -> None:
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)
+
+
+def serve(parent: int) -> None:
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     pickle.dump([fingerprint(*text) for text in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)

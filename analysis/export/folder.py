@@ -1,11 +1,11 @@
 """The export's folder appears whole or not at all, and replaces nothing but an untouched earlier export."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ...indexer.errors import KernelIndexError
+from ...indexer.store.work import clear, scratch
 from .manifest import NAME, file_digests, read_manifest
 
 
@@ -35,8 +35,11 @@ def building(folder: Path) -> Iterator[Path]:
     """A new folder, which takes the place of `folder` if the block ends well."""
     target = folder.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".kernelindex.") as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    with scratch(target) as work:
+        new, old = work / "new", work / "old"
+        if new.exists():  # a killed run did not get as far as replacing the folder
+            _put_back(old, target)
+        clear(work)
         new.mkdir()
         yield new
         check_free(folder)
@@ -45,5 +48,9 @@ def building(folder: Path) -> Iterator[Path]:
                 target.rename(old)
             new.rename(target)
         finally:
-            if old.exists() and not target.exists():
-                old.rename(target)
+            _put_back(old, target)
+
+
+def _put_back(old: Path, target: Path) -> None:
+    if old.exists() and not target.exists():
+        old.rename(target)

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,10 +12,13 @@ import duckdb
 
 from ..errors import KernelIndexError, first_line
 from . import schema
+from .work import clear, scratch, scratch_path
 
 DEFAULT_WAIT = 60.0
 log = logging.getLogger(__name__)
 _HOLDER = re.compile(r"Conflicting lock is held in (.*?\(PID \d+\))")
+_DAMAGE = re.compile(r"Corrupt database file|Could not read (enough|all) bytes|Failed to deserialize")
+_FAILURES = (duckdb.IOException, duckdb.FatalException, duckdb.InternalError)  # not the fault of a statement
 _STORAGE = "v1.4.0"  # so that an older DuckDB shell opens the file too
 _WRITE_MEMORY = "700MB"  # DuckDB spills to disk beyond this
 
@@ -29,8 +31,9 @@ class IndexBusyError(KernelIndexError):
 def reading(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
     if not db.exists():
         raise KernelIndexError(f"there is no index at {db}: make one with `kernelindex index SOURCE`")
-    with _connect(db, True, wait) as con:
+    with _explained(db, "read", _FAILURES), _connect(db, True, wait) as con:
         _check_format(con, db)
+        _check_length(con, db)
         yield con
 
 
@@ -38,8 +41,8 @@ def reading(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
 def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
     """One transaction on the index, which is created if need be."""
     check_place(db)
-    try:
-        if not db.exists():
+    with _explained(db, "write", (*_FAILURES, duckdb.OperationalError, OSError)):
+        if not db.exists() or scratch_path(db).exists():
             _create(db)
         with reading(db, wait):  # a file that we cannot use must not even be opened for writing
             pass
@@ -48,8 +51,31 @@ def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
             con.execute(f"SET memory_limit = '{_WRITE_MEMORY}'; BEGIN")
             yield con
             con.commit()
-    except (duckdb.OperationalError, duckdb.FatalException, OSError) as error:
-        raise KernelIndexError(f"could not write {db}: {first_line(error)}") from error
+
+
+@contextmanager
+def _explained(db: Path, verb: str, failures: tuple[type[Exception], ...]) -> Iterator[None]:
+    """DuckDB checks a block when it first reads it, so damage can show in any statement, such as a user's own."""
+    try:
+        yield
+    except Exception as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, duckdb.Error | OSError) and _DAMAGE.search(first_line(cause)):
+            raise _damaged(db, first_line(cause)) from cause
+        if isinstance(error, failures):
+            raise KernelIndexError(f"could not {verb} {db}: {first_line(error)}") from error
+        raise
+
+
+def _damaged(db: Path, sign: str) -> KernelIndexError:
+    return KernelIndexError(f"{db} is damaged: restore a copy, or remove it and index again ({sign})")
+
+
+def _check_length(con: duckdb.DuckDBPyConnection, db: Path) -> None:
+    """DuckDB opens a file that is cut short, and would write to it. Blocks that only its log has may be missing."""
+    [(used,)] = con.execute("SELECT max(used_blocks * block_size) FROM pragma_database_size()").fetchall()
+    if (size := db.stat().st_size) < used and not Path(f"{db.resolve()}.wal").exists():
+        raise _damaged(db, f"it is cut off after {size:,} bytes")
 
 
 def check_place(db: Path) -> None:
@@ -64,12 +90,16 @@ def _create(db: Path) -> None:
     if log_file.exists() and not db.exists():
         raise KernelIndexError(f"{log_file} belongs to an index that is gone: close what has it open, and remove it")
     db.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=db.parent, prefix=".kernelindex.") as folder:
-        fresh = Path(folder) / "fresh.duckdb"
+    with scratch(db) as folder:
+        if db.exists():
+            return
+        clear(folder)
+        fresh = folder / "fresh.duckdb"
         with duckdb.connect(fresh, config={"storage_compatibility_version": _STORAGE}) as con:
             con.begin()
             schema.create(con)
             con.commit()
+            con.execute("CHECKPOINT")  # closing would do it too, but says nothing if the disk is full
         with suppress(FileExistsError):
             os.link(fresh, db)
 

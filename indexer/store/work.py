@@ -1,6 +1,7 @@
 """Folders beside the index where a long job saves its finished work until it is merged."""
 
 import fcntl
+import hashlib
 import logging
 import os
 import shutil
@@ -58,12 +59,30 @@ def clear(folder: Path) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+def scratch_path(target: Path) -> Path:
+    """The same for every run, so that the next one finds what a killed one left."""
+    return target.with_name(f".kernelindex.{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.partial")
+
+
+@contextmanager
+def scratch(target: Path) -> Iterator[Path]:
+    """A folder beside `target` to prepare it in, held against other processes. It may hold a killed run's files."""
+    folder = scratch_path(target)
+    folder.parent.stat()  # a missing parent is the caller's error, and is not made here
+    descriptor = _lock(folder, True)
+    assert descriptor is not None
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        os.close(descriptor)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary name to write under. The file appears at `path` whole or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with scratch(path) as folder:
+        partial = folder / "partial"
+        partial.unlink(missing_ok=True)
         yield partial
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
