@@ -1,15 +1,17 @@
 """Reads how a `New` wrapper feeds `call()`, and writes its `forward` anew."""
 
+import ast
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-import libcst as cst
-
-from ..indexer.kernels.program import read_program
 from ..indexer.records import Shape
-from ..indexer.syntax import descend, parse
 from ..indexer.syntax.lines import normalise
-from ..indexer.syntax.nodes import as_shape, dotted, literal
+from ..indexer.syntax.nodes import as_shape
+
+_PREAMBLE = re.compile(r"^(assert_size_stride|async_compile) = ", re.MULTILINE)
+_KERNEL = re.compile(r"^@triton\.jit\ndef triton_(?:poi|red|per|spl|tem|for)_.*\n(?:[ \t)#].*\n|\n)*", re.MULTILINE)
 
 
 class SlotLayout(NamedTuple):
@@ -39,23 +41,59 @@ class Wrapping(NamedTuple):
 
 
 def read_wrapping(code: str) -> Wrapping | None:
-    """None unless the code is Inductor's `call()` behind a wrapper class."""
-    source = parse(code)
-    program = read_program(source, "triton_code")
-    if program.wrapper is None or program.host.outputs is None or not program.from_inductor:
+    """None unless the code is Inductor's `call()` behind a wrapper class.
+
+    The code has been imported, so Python's own parser reads it, in a fraction of libcst's time.
+    """
+    text = normalise(code)
+    host, kernels = _KERNEL.subn(lambda kernel: "\n" * kernel[0].count("\n"), text)  # they are most of the text
+    body = ast.parse(host).body
+    classes = [node for node in body if isinstance(node, ast.ClassDef)]
+    forwards = [f for cls in classes if cls.name.endswith("New") for f in _functions(cls.body, "forward")]
+    methods = [method for cls in classes if cls.name == "Runner" for method in cls.body]
+    calls = [f for f in _functions([*body, *methods], "call") if ast.unparse(f.args) in ("args", "self, args")]
+    if not (forwards and calls and (kernels or _PREAMBLE.search(text))):
         return None
+    forward, lines = forwards[-1], text.split("\n")
+    margin = lines[forward.lineno - 1][: forward.col_offset]
+    return Wrapping(_slots(calls[0]), _arguments(forward), lines, slice(forward.lineno - 1, forward.end_lineno), margin)
+
+
+def _functions(body: list[ast.stmt], name: str) -> list[ast.FunctionDef]:
+    return [node for node in body if isinstance(node, ast.FunctionDef) and node.name == name]
+
+
+def _slots(call: ast.FunctionDef) -> list[SlotLayout]:
+    names: list[str] = []
     layouts: dict[str, tuple[Shape | None, Shape | None]] = {}
-    for statement in descend(source.body):
-        match statement.node:
-            case cst.Expr(value=cst.Call(func=cst.Name("assert_size_stride"), args=[name, shape, stride, *_])):
-                layouts.setdefault(
-                    dotted(name.value), (as_shape(literal(shape.value)), as_shape(literal(stride.value)))
-                )
-    slots = [SlotLayout(name, *layouts.get(name, (None, None))) for name in program.host.slots]
-    forward = program.wrapper.forward
-    last = [forward, *descend(forward.body)][-1].line
-    lines = normalise(code).split("\n")
-    first = forward.line.number - 1
-    margin = lines[first][: len(lines[first]) - len(lines[first].lstrip())]
-    arguments = [re.sub(r"\.(\d+)", r"[\1]", argument) for argument in program.wrapper.arguments]
-    return Wrapping(slots, arguments, lines, slice(first, last.number + last.text.count("\n")), margin)
+    for node in _statements(call.body):
+        match node:
+            case ast.Assign(targets=[target, *_], value=ast.Name("args")):
+                names = [name.id for name in ast.walk(target) if isinstance(name, ast.Name)]
+            case ast.Expr(ast.Call(ast.Name("assert_size_stride"), [ast.Name(name), shape, stride, *_])):
+                layouts.setdefault(name, (_shape(shape), _shape(stride)))
+    return [SlotLayout(name, *layouts.get(name, (None, None))) for name in names]
+
+
+def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        yield node
+        yield from _statements(getattr(node, "body", []))
+
+
+def _shape(node: ast.expr) -> Shape | None:
+    with suppress(ValueError):
+        return as_shape(ast.literal_eval(node))
+    return None
+
+
+def _arguments(forward: ast.FunctionDef) -> list[str]:
+    bound: dict[str, str] = {}
+    arguments = []
+    for node in forward.body:
+        match node:
+            case ast.Assign(value=ast.Call(ast.Name("call"), [ast.List(items)])):
+                arguments = [bound.get(text, text) for text in map(ast.unparse, items)]
+            case ast.Assign([ast.Name(name)], value):
+                bound[name] = ast.unparse(value)
+    return arguments

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -215,6 +216,35 @@ def run():
     "odd block": FAULTS["odd block"][0],
 }
 
+WAVY = """
+@triton.jit
+def kernel(data, n):
+    i = tl.program_id(0) * 32 + tl.arange(0, 32)
+    x = tl.load(data + i, i < n)
+    tl.store(data + i, libdevice.sin(x) + libdevice.tanh(x), i < n)
+"""
+
+
+def binaries():
+    """A kernel built cold with the gpu back end's shortcuts, twice so that the context is reused, and with none."""
+    import torch
+    import triton
+    from triton._C.libtriton import llvm
+
+    from kernelindex.validator.backends import base, building, libdevice
+
+    triton.knobs.cache.dir = str(Path("cache").absolute())
+    triton.knobs.compilation.always_compile = triton.knobs.compilation.disable_line_info = True
+
+    def build(wrap):
+        built = wrap(base.execute(HEADER + WAVY).kernel)(torch.zeros(32), 32, grid=(1,), warmup=True)
+        return built.asm["cubin"].hex()
+
+    found = [build(building.lean), build(building.lean)]
+    assert list(Path("cache").glob("*/libdevice.ll"))
+    llvm.link_extern_libs = libdevice._link
+    return [*found, build(lambda kernel: kernel.run)]
+
 
 def run_cases(name):
     import torch
@@ -239,7 +269,7 @@ def run_cases(name):
     if name == "interpreter":
         return {case: attempt(code) for case, code in INTERPRETED.items()}
     by_arch = {arch: attempt(COMPILED["launches"], arch) for arch in ARCHITECTURES}
-    return {case: attempt(code) for case, code in COMPILED.items()} | by_arch
+    return {case: attempt(code) for case, code in COMPILED.items()} | by_arch | {"binaries": binaries()}
 
 
 def results(name, tmp_path_factory):
@@ -295,6 +325,11 @@ def test_each_specialisation_is_built_and_none_is_run(compiled, arch):
 
 def test_architectures_get_different_binaries(compiled):
     assert compiled["sm_80"]["built"] != compiled["sm_100"]["built"]
+
+
+def test_shortcuts_leave_the_machine_code_as_it_is(compiled):
+    *quick, plain = compiled["binaries"]
+    assert quick == [plain, plain]
 
 
 def test_spills_are_reported(compiled):

@@ -23,6 +23,7 @@ class CompileBackend(GpulessBackend):
     def preload(cls) -> None:
         super().preload()
         import_module(".shapes_only", __package__)
+        import_module(".libdevice", __package__).install()
         import_module("triton.runtime.cache").triton_key()  # a digest of Triton's own files, which every build needs
 
     def __init__(self, settings: Settings) -> None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from types import ModuleType
 
 from ..records import Settings
+from . import building
 from .base import Backend, execute
 
 _KERNEL = re.compile(r"^@triton\.jit\ndef (triton_\w+)(\(.*?\n)(?=[^\s)]|\Z)", re.MULTILINE | re.DOTALL)
@@ -31,6 +32,9 @@ class Gpu(Backend):
         os.environ["TRITON_DISABLE_LINE_INFO"] = "1"
         from triton.runtime.cache import triton_key
 
+        from . import libdevice
+
+        libdevice.install()
         triton_key()  # a hash of Triton's whole library, which each worker would otherwise compute
 
     def __init__(self, settings: Settings) -> None:
@@ -39,6 +43,8 @@ class Gpu(Backend):
 
         super().__init__(settings)
         torch.zeros(1, device="cuda")
+        if not settings.time:
+            building.unoptimised_stubs()
         triton.knobs.runtime.launch_enter_hook.add(self._launched)
 
     def _launched(self, _: object) -> None:
@@ -51,6 +57,8 @@ class Gpu(Backend):
         for value in vars(module).values():
             if isinstance(value, JITFunction) and value.fn.__module__ == module.__name__:
                 value.starting_line_number = 1  # which is in the cache key too
+                if ".asm" not in code:
+                    value.run = building.lean(value)
         return module
 
     @contextmanager

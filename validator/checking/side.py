@@ -4,6 +4,7 @@ import keyword
 import random
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -30,6 +31,12 @@ def _random_state() -> bytes:
     states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if torch.cuda.is_initialized() else [])]
     others = repr((hash(random.getstate()[1]), position)).encode() + numpy.asarray(keys).tobytes()
     return others + b"".join(state.numpy().tobytes() for state in states)
+
+
+@lru_cache(maxsize=64)
+def _seeded_state(seed: int, with_cuda: bool) -> bytes:
+    """Call it right after `seed_all`."""
+    return _random_state()
 
 
 @contextmanager
@@ -122,7 +129,7 @@ class Side:
 
     def call(self, args: list[Any], inputs: Values, seed: int, around: AbstractContextManager[Any] | None) -> Outcome:
         seed_all(seed)
-        before = _random_state()
+        before = _seeded_state(seed, torch.cuda.is_initialized())
         with around or nullcontext():
             result = self.model(*args)
         after = _random_state()
