@@ -77,6 +77,7 @@ class Judge:
             torch.set_default_device(None)
         torch.set_grad_enabled(True)
         torch.set_anomaly_enabled(False)
+        torch.distributions.Distribution.set_default_validate_args(True)  # which `torch.compile` turns off
         torch.backends.cudnn.enabled, torch.backends.cudnn.benchmark = True, False
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = self.backend.settings.tf32
         os.environ["TRITON_F32_DEFAULT"] = "" if self.backend.settings.tf32 else "ieee"  # else `tl.dot` uses TF32

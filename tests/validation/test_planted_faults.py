@@ -23,6 +23,8 @@ def planted(name, rows):
             assert code.count(old) == 1, (name, old)
             code = code.replace(old, new)
         row[f"{side}_code"] = code
+    if case.get("status") == "timeout":  # the longest row gets a fresh worker, and so is not tried twice
+        row["python_code"] += f"# {'.' * 20_000}\n"
     return row
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from types import ModuleType
+from unittest.mock import patch
 
 import torch
 
@@ -82,7 +83,8 @@ class Reference:
     def _watched(self, seed: int) -> tuple[Watch, Outcome]:
         args, inputs = self.side.load(self.own_values, self.device)
         watch = Watch(self.side, inputs)
-        return watch, self.side.call(args, inputs, seed, watch)
+        with patch.object(torch.distributions.Distribution, "_validate_args", False):  # as under the compiler
+            return watch, self.side.call(args, inputs, seed, watch)
 
     def run(self, values: Values, seed: int) -> Outcome:
         if self.watch.can_assert and self.device != "cpu":

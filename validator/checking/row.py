@@ -13,9 +13,9 @@ from .binding import Search, by_use
 from .candidate import Candidate, Check
 from .dump import Dump, is_dump
 from .errors import verdict_for
+from .graphs import count_graphs, stopping_place
 from .pairs import lacking
 from .reference import Reference, Trial, is_constant
-from .watch import count_graphs
 
 _SEEDS = 1_000  # for each round of trials, so that a repair is verified on seeds that did not find it
 _ATTEMPTS = 2
@@ -74,7 +74,8 @@ class Row:
         if not check.difference.cause:
             return self._agreement(reference, candidate, trials, check)
         failure = Verdict("mismatch", check.difference.cause, check.difference.detail, trials=check.results)
-        return self._repair(reference, candidate, trials, failure) or self._disagreement(reference, failure)
+        repaired = self._repair(reference, candidate, trials, failure)
+        return repaired or self._disagreement(reference, candidate, trials[0], failure)
 
     def _run_dump(self) -> Verdict:
         self._enter("triton")
@@ -113,13 +114,15 @@ class Row:
         measured = timing.measure(reference.side, candidate.side, trials[0]) if timed else None
         return Verdict("pass", trials=check.results, timing=measured)
 
-    def _disagreement(self, reference: Reference, failure: Verdict) -> Verdict:
-        breaks = reference.watch.breaks
-        if reference.random and not breaks:
+    def _disagreement(self, reference: Reference, candidate: Candidate, trial: Trial, failure: Verdict) -> Verdict:
+        place = next(iter(reference.watch.breaks), None)
+        if self.wrapping and not place:
+            place = stopping_place(reference, candidate, self.wrapping.slots, trial)
+        if reference.random and not place:
             detail = "the module draws random numbers, and the two sides cannot be shown to draw the same"
             return replace(failure, status="inconclusive", cause="random", detail=detail)
-        if self.wrapping and (breaks or count_graphs(reference.side, reference.own_values) > 1):
-            where = f" at {breaks[0]}" if breaks else ""
+        if self.wrapping and (place or count_graphs(reference) > 1):
+            where = f" at {place}" if place else ""
             detail = f"only the first graph is there: the module's graph breaks{where}; {failure.detail}"
             return replace(failure, cause="first_graph_only", detail=detail)
         if self.unpaired and reference.weights and failure.cause in ("values", "nan"):

@@ -59,20 +59,3 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         to_index = called in _CASTS and isinstance(result, torch.Tensor) and not result.is_floating_point()
         self.can_assert |= called in _ASSERTS or to_index
         return result
-
-
-def count_graphs(side: Side, values: Values) -> int:
-    """Into how many graphs the installed Dynamo cuts the module; 0 if it cannot trace it."""
-    graphs = []
-
-    def backend(graph: Any, _: object) -> Any:
-        graphs.append(graph)
-        return graph.forward
-
-    try:
-        torch.compile(side.model, backend=backend, dynamic=False)(*side.load(values, "cpu")[0])
-    except Exception:
-        return 0
-    finally:
-        torch.compiler.reset()
-    return len(graphs)

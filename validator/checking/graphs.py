@@ -1,0 +1,72 @@
+"""Signs that the compiler cut a module into several graphs, of which a row holds only the first."""
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import Any
+from unittest.mock import patch
+
+import torch
+from torch.distributions import Distribution
+
+from ..rewrap import SlotLayout
+from .binding import by_use
+from .candidate import Candidate
+from .compare import compare_leaf
+from .outcome import kept
+from .reference import Reference, Trial
+
+
+def stopping_place(reference: Reference, candidate: Candidate, slots: list[SlotLayout], trial: Trial) -> str | None:
+    """What eager hands the first result of `call()` to, if it is something that older compilers did not trace."""
+    with suppress(Exception):  # a guess at the binding may not run
+        handed = _handed_over(reference, trial)
+        for binding in by_use(reference, slots) if handed else ():
+            first = candidate.call(binding, [trial.values[source] for source in binding], trial.seed).leaves[0]
+            for name, tensor in handed:
+                if not compare_leaf(tensor, first).cause:
+                    return name
+    return None
+
+
+def _handed_over(reference: Reference, trial: Trial) -> list[tuple[str, torch.Tensor]]:
+    """The tensors that go into a distribution, or into an `autograd.Function` of the module's own."""
+    found: list[tuple[str, torch.Tensor]] = []
+    initialise = Distribution.__init__
+
+    def note(name: str, values: Iterable[object]) -> None:
+        found.extend((name, kept(value)) for value in values if isinstance(value, torch.Tensor))
+
+    def distribution(self: Distribution, *args: Any, **kwargs: Any) -> None:
+        note(f"{type(self).__name__}()", vars(self).values())
+        initialise(self, *args, **kwargs)
+
+    def function(name: str, forward: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        note(f"{name}.apply()", args)
+        return forward(*args, **kwargs)
+
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(Distribution, "__init__", distribution))
+        for cls in vars(reference.module).values():
+            if isinstance(cls, type(torch.autograd.Function)):
+                stack.enter_context(patch.object(cls, "forward", partial(function, cls.__name__, cls.forward)))
+        reference.run(trial.values, trial.seed)
+    return found
+
+
+def count_graphs(reference: Reference) -> int:
+    """Into how many graphs the installed Dynamo cuts the module; 0 if it cannot trace it."""
+    graphs = []
+
+    def backend(graph: Any, _: object) -> Any:
+        graphs.append(graph)
+        return graph.forward
+
+    side = reference.side
+    try:
+        torch.compile(side.model, backend=backend, dynamic=False)(*side.load(reference.own_values, "cpu")[0])
+    except Exception:
+        return 0
+    finally:
+        torch.compiler.reset()
+    return len(graphs)
