@@ -11,6 +11,7 @@ from .output import chosen, emit, say
 from .progress import progress_bar
 
 if TYPE_CHECKING:
+    from ..queries import Result
     from ..validator.job import Report
 
 
@@ -56,9 +57,6 @@ def validate(
 
     Example: kernelindex validate --backend interpreter --where "n_library_calls = 0"
     """
-    import pyarrow as pa
-
-    from ..queries import Result
     from ..validator import job
 
     chosen(format, output)
@@ -82,9 +80,17 @@ def validate(
     except KeyboardInterrupt:
         say("Interrupted. The verdicts so far are kept, and the same command resumes.")
         raise typer.Exit(130) from None
-    empty = Result(pa.table({name: [] for name in job.Count._fields}))
-    emit(Result.of(report.counts) if report.counts else empty, format, output)
+    emit(_counts(report), format, output)
     _finish(report, time)
+
+
+def _counts(report: "Report") -> "Result":
+    import pyarrow as pa
+
+    from ..queries import Result
+    from ..validator.job import Count
+
+    return Result.of(report.counts) if report.counts else Result(pa.table({name: [] for name in Count._fields}))
 
 
 def _finish(report: "Report", time: bool) -> None:

@@ -53,8 +53,8 @@ def cluster():
         yield
 
 
-def launch(folder, *args):
-    command = [sys.executable, "-P", "-m", "kernelindex.cli", *map(str, args), "--ray", ADDRESS]
+def launch(folder, *args, address=ADDRESS):
+    command = [sys.executable, "-P", "-m", "kernelindex.cli", *map(str, args), "--ray", address]
     return subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
@@ -90,7 +90,7 @@ def test_a_wrong_address_is_refused(tmp_path, address, message):
 
 def test_indexing_gives_the_local_facts_although_a_worker_is_killed(sample_db, tmp_path):
     (tmp_path / "libcst.py").write_text("raise SystemExit('the working folder is not for imports')")
-    job = launch(tmp_path, "index", SAMPLE, "--name=sample", "--db=ray.duckdb")
+    job = launch(tmp_path, "index", SAMPLE, "--name=sample", "--db=ray.duckdb", address="auto")
     [parser] = until(lambda: running("kernelindex.indexer.worker"), job)
     assert parent(parser) != job.pid
     os.kill(parent(parser), signal.SIGKILL)
@@ -101,6 +101,21 @@ def test_indexing_gives_the_local_facts_although_a_worker_is_killed(sample_db, t
     for table in tables:
         query = f"SELECT COLUMNS(lambda c: c NOT LIKE '%ed_at') FROM {table} ORDER BY ALL"
         assert sql(tmp_path / "ray.duckdb", query) == sql(sample_db, query), table
+
+
+def test_a_killed_job_leaves_nothing_on_the_nodes(sample_db, tmp_path):
+    def scratch():
+        return list(Path(os.environ["TMPDIR"]).glob("kernelindex-*"))
+
+    before = scratch()
+    job = launch(tmp_path, "validate", "--workers=1", "--db", shutil.copy(sample_db, tmp_path))
+    until(lambda: running("kernelindex.validator.job.serving"), job)
+    job.kill()
+    job.communicate()
+    deadline = time.monotonic() + 90
+    while running("kernelindex.validator.job.serving") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert scratch() == before and not running("kernelindex.validator.job.serving")
 
 
 def test_validation_gives_the_local_verdicts_although_an_actor_and_a_node_are_killed(make_index, cli, tmp_path):

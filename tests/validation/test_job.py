@@ -74,7 +74,7 @@ COMMAND = [sys.executable, "-m", "kernelindex.cli", "validate", "--workers=1", "
 
 def row(name, python="", triton="", rank=0):
     """Rows of higher rank are longer, so they run first."""
-    padding = f"# {name} {'.' * 2000 * rank}\n"
+    padding = f"# {name} {'.' * 1500 * (2**rank - 1)}\n"
     return {
         "uuid": name,
         "entry_point": "Double",
@@ -120,13 +120,13 @@ def rough(make_index, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as server:
         db = make_index(
             [
-                row("spy", SPY.format(port=server.getsockname()[1], report=str(report)), rank=10),
-                row("litters", "import sys\nsys.left_behind = True\n", rank=9),
-                row("trips", triton="import os, sys\nif hasattr(sys, 'left_behind'):\n    os._exit(1)\n", rank=8),
-                row("kills", triton="import os\nos.kill(os.getpid(), 9)\n", rank=7),
-                row("exits", "import os\nos._exit(0)\n", rank=6),
-                row("hoards", triton="import time\nheld = b'x' * 1_200_000_000\ntime.sleep(60)\n", rank=5),
-                row("hangs", triton="import time\ntime.sleep(600)\n", rank=4),
+                row("spy", SPY.format(port=server.getsockname()[1], report=str(report)), rank=7),
+                row("litters", "import sys\nsys.left_behind = True\n", rank=6),
+                row("trips", triton="import os, sys\nif hasattr(sys, 'left_behind'):\n    os._exit(1)\n", rank=5),
+                row("kills", triton="import os\nos.kill(os.getpid(), 9)\n", rank=4),
+                row("exits", "import os\nos._exit(0)\n", rank=3),
+                row("hoards", triton="import time\nheld = b'x' * 1_200_000_000\ntime.sleep(60)\n", rank=2),
+                row("hangs", triton="import time\ntime.sleep(600)\n", rank=1),
                 row("good"),
                 row("good") | {"uuid": "twin"},
                 row("bare") | {"triton_code": None},

@@ -7,14 +7,16 @@ import subprocess
 import sys
 import threading
 import time
+from unittest.mock import Mock
 
 import pytest
 
 from kernelindex.indexer.errors import KernelIndexError
 from kernelindex.validator.job.messages import Channel
 from kernelindex.validator.job.pool import Pool
+from kernelindex.validator.job.server import ForkServer
 from kernelindex.validator.job.worker import Worker
-from kernelindex.validator.records import CompiledKernel, Environment, Task, Timing, TrialResult, Verdict
+from kernelindex.validator.records import CompiledKernel, Environment, Settings, Task, Timing, TrialResult, Verdict
 
 TASK = Task("hash", "Model", "python", "triton")
 
@@ -125,8 +127,17 @@ def test_workers_are_spread_over_every_device():
     assert sorted(server.devices) == ["2", "2", "5", "5"]
 
 
+@pytest.mark.parametrize("step", ["socket.socketpair", "subprocess.Popen", f"{Channel.__module__}.Channel.send"])
+def test_ctrl_c_while_the_fork_server_starts_leaves_nothing(step, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(step, Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt) as caught:
+        ForkServer(Settings())
+    assert caught.traceback and not list(tmp_path.iterdir())  # held, so no finalizer has done the work
+
+
 @pytest.mark.parametrize(
-    ("module", "unwanted"), [("job.validation", {"torch", "triton"}), ("job.serving", {"duckdb", "pyarrow"})]
+    ("module", "unwanted"), [("job.validation", {"torch", "triton", "libcst"}), ("job.serving", {"duckdb", "pyarrow"})]
 )
 def test_each_process_imports_only_its_own_half(module, unwanted):
     code = f"import sys, kernelindex.validator.{module}; print(*sys.modules)"

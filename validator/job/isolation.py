@@ -10,6 +10,7 @@ from pathlib import Path
 
 _KEPT = re.compile(r"PATH|LD_LIBRARY_PATH|LIBRARY_PATH|CPATH|CC|CXX|LANG|LC_\w+|(CUDA|NVIDIA|TRITON)_\w+")
 _DROPPED = re.compile(r"TOKEN|SECRET|PASSW|CREDENTIAL|KEY|AUTH|^TRITON_INTERPRET$")
+_MALLOC = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216"  # huge pages: each `ptxas` touches 10 MB anew
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _PR_SET_PDEATHSIG = 1
 
@@ -25,6 +26,7 @@ def environment(scratch: Path) -> dict[str, str]:
         **kept,
         **folders(scratch),
         **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+        "GLIBC_TUNABLES": _MALLOC,
         "PYTHONHASHSEED": "0",  # a module that iterates over a set does so in one order in every run
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path if path),
         "PYTHONUSERBASE": site.getuserbase(),  # it would otherwise move with HOME

@@ -13,6 +13,7 @@ from ..records import Environment, Task, Verdict
 from .worker import Worker
 
 _PAUSES = (0.5, 2.0, 8.0)  # seconds between tries to replace a worker, as another's row may be filling the GPU
+_AT_ONCE = 4  # workers that start on one device; CUDA serves them in turns, so more would only all be late
 
 
 class Judged(NamedTuple):
@@ -68,9 +69,10 @@ class Pool:
         self._finished: queue.SimpleQueue[Judged | Exception] = queue.SimpleQueue()
         self._started: list[Future[Environment]] = [Future() for _ in range(size)]
         self._devices = devices or [""]
+        doors = [threading.Semaphore(_AT_ONCE) for _ in self._devices]
         for number, started in enumerate(self._started):
             seat = Seat(start, self._devices[number % len(self._devices)])
-            threading.Thread(target=self._attend, args=(seat, started), daemon=True).start()
+            threading.Thread(target=self._attend, args=(seat, doors[number % len(doors)], started), daemon=True).start()
 
     def environment(self) -> Environment:
         return combined([started.result() for started in self._started[: len(self._devices)]])
@@ -91,9 +93,10 @@ class Pool:
         for _ in self._started:
             self._waiting.put(None)
 
-    def _attend(self, seat: Seat, started: Future[Environment]) -> None:
+    def _attend(self, seat: Seat, door: threading.Semaphore, started: Future[Environment]) -> None:
         try:
-            started.set_result(seat.open())
+            with door:
+                started.set_result(seat.open())
             while code_hash := self._waiting.get():
                 self._finished.put(seat.judge(self._load(code_hash)))
         except Exception as error:

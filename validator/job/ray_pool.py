@@ -16,6 +16,8 @@ from .pool import Judged, combined
 from .server import Host
 
 _PATIENCE = 10.0  # seconds for the nodes to clean up
+# The fork server ends by itself when its actor does. Killed by Ray, it could not remove its scratch folder.
+_SPARE_CHILDREN = {"RAY_kill_child_processes_on_worker_exit": "false"}
 
 
 class Offer(NamedTuple):
@@ -68,6 +70,7 @@ class Cluster:
             max_concurrency=size + 1,  # one for `close`
             max_restarts=RETRIES,
             max_task_retries=-1,  # for as long as it restarts
+            runtime_env={"env_vars": _SPARE_CHILDREN},
             scheduling_strategy=self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
                 offer.node_id, False
             ),

@@ -49,8 +49,11 @@ class Selection:
                 self._spool.write(record)
 
     def longest_first(self) -> list[str]:
-        """The code hashes, in an order that leaves no long row to run alone at the end."""
-        return sorted(self._places, key=lambda code_hash: (-self._places[code_hash].size, code_hash))
+        """The code hashes, in an order that leaves no long row to run alone at the end.
+
+        The order is rough: rows of one length are often near copies, which would build the same kernels side by side.
+        """
+        return sorted(self._places, key=lambda code_hash: (-self._places[code_hash].size.bit_length(), code_hash))
 
     def entries(self, code_hash: str) -> int:
         return self._places[code_hash].entries if code_hash in self._places else 0

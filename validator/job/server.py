@@ -1,13 +1,12 @@
 """The parent's handle on the fork server."""
 
-import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Self
 
 from ...indexer.errors import KernelIndexError
@@ -24,27 +23,34 @@ class Host(NamedTuple):
     offline: bool
 
 
+def _spawn(scratch: Path, descriptors: list[int]) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", f"{__package__}.serving", *map(str, descriptors)],
+        cwd=scratch,
+        env=isolation.environment(scratch),
+        pass_fds=descriptors,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C is the parent's to handle
+    )
+
+
 class ForkServer:
     """Starts importing torch at once, so that the parent can read the index meanwhile."""
 
     def __init__(self, settings: Settings) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="kernelindex-"))
         self._lock, self._serving = threading.Lock(), False
-        (ours, control), (self._handover, handover) = socket.socketpair(), socket.socketpair()
-        self._channel = Channel(ours)
-        with control, handover:
-            descriptors = [control.fileno(), handover.fileno()]
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.serving", *map(str, descriptors)],
-                cwd=self._scratch,
-                env=isolation.environment(self._scratch),
-                pass_fds=descriptors,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,  # Ctrl-C is the parent's to handle
-            )
-        self._channel.send(vars(settings))
+        with ExitStack() as stack:  # which undoes a start that Ctrl-C or an error cuts short
+            scratch = stack.enter_context(TemporaryDirectory(prefix="kernelindex-", ignore_cleanup_errors=True))
+            (ours, control), (self._handover, handover) = socket.socketpair(), socket.socketpair()
+            self._channel = Channel(stack.enter_context(ours))
+            stack.enter_context(self._handover)
+            with control, handover:
+                self._process = _spawn(Path(scratch), [control.fileno(), handover.fileno()])
+            stack.callback(self._stop)
+            self._channel.send(vars(settings))
+            self._stack = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -54,14 +60,14 @@ class ForkServer:
 
     def close(self) -> None:
         """End the server and every worker."""
+        self._stack.close()
+
+    def _stop(self) -> None:
         with suppress(OSError):
             self._channel.socket.shutdown(socket.SHUT_RDWR)
         if not self._serving:
             self._process.kill()
         self._process.wait()
-        self._channel.socket.close()
-        self._handover.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def ready(self) -> Host:
         answer = self._ask(None)

@@ -19,6 +19,7 @@ from . import isolation
 from .messages import Channel
 
 _PATIENCE = 5.0  # seconds for a killed worker to end; a driver can hold one for much longer
+_YOUNG = 20_000  # objects between collections; at Python's 700, syntax trees are searched again and again
 
 
 def _prepare(backend: str) -> tuple[str, list[str]]:
@@ -80,6 +81,7 @@ class _Server:
             self._channel.send({"error": _reason(error)})
             return
         gc.freeze()  # collections in a worker then neither visit nor copy what torch has imported
+        gc.set_threshold(_YOUNG)
         gc.enable()
         self._channel.send({"backend": backend, "devices": devices, "offline": offline})
         while True:

@@ -13,6 +13,7 @@ from ..backends import NAMES
 from ..backends.architectures import check_arch
 from ..records import Environment, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
+from ..runs.storage import warm_up
 from .machine import Demand, Machine
 from .pool import Judged
 from .ray_pool import Cluster
@@ -54,6 +55,7 @@ def validate(
         selection = Selection(spool, db, where, wait)
         if not (chosen := selection.longest_first()):
             return Report(None, 0, 0, ())
+        warm_up()
         with place.crew(Demand(len(chosen), workers, memory_limit, selection.task)) as (pool, host, size):
             fresh = new_run(replace(settings, backend=host.backend), pool.environment(), where)
             notice(_describe(host, fresh.environment, size))
@@ -64,8 +66,8 @@ def validate(
                 notice(f"Resuming run {run.run_id}.")
             if active := bool(waiting) or run is not fresh:
                 _record(db, run, _counted(pool.judge(waiting), selection, waiting, progress))
-    _merge(db, wait)
-    return _report(db, run.run_id if active else None, run.key, selection, waiting, wait)
+        _merge(db, wait)  # while the workers exit
+        return _report(db, run.run_id if active else None, run.key, selection, waiting, wait)
 
 
 def _check(settings: Settings) -> None:

@@ -30,6 +30,8 @@ def decode(line: object) -> Run | Result:
 
 
 def _plain(value: Any) -> object:
+    if value is None or isinstance(value, str | int):
+        return value
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
     if hasattr(value, "_asdict"):
@@ -41,14 +43,21 @@ def _plain(value: Any) -> object:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value  # JSON has no infinity
 
 
+@cache
+def _parts(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    return get_origin(kind), get_args(kind)
+
+
 def _typed(kind: Any, value: Any, name: str) -> Any:
     """`value` as the annotation `kind` describes it."""
-    origin, arguments = get_origin(kind), get_args(kind)
+    if type(value) is kind:
+        return value
+    origin, arguments = _parts(kind)
     if origin is UnionType:
         return None if value is None else _typed(arguments[0], value, name)
     if origin is tuple and isinstance(value, list):
         return tuple(_typed(arguments[0], item, name) for item in value)
-    if (origin is Literal and value in arguments) or type(value) is kind:
+    if origin is Literal and value in arguments:
         return value
     if kind is float and (type(value) is int or value in ("inf", "-inf", "nan")):
         return float(value)
