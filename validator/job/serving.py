@@ -80,7 +80,6 @@ class _Server:
         except Exception as error:
             self._channel.send({"error": _reason(error)})
             return
-        gc.freeze()  # collections in a worker then neither visit nor copy what torch has imported
         gc.set_threshold(_YOUNG)
         gc.enable()
         self._channel.send({"backend": backend, "devices": devices, "offline": offline})
