@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from .limits import CACHED_LINES, exceeded
+from .limits import CACHED_LINES, LONGEST_CACHED, exceeded
+from .templates import PARSE_ERRORS, parse_statement
 
 _KEYWORD = re.compile(
     r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
@@ -21,7 +22,6 @@ _FRAMES = {
     "case": ("match _:\n ", ""),
     "@": ("", "\ndef _(): pass"),
 }
-_LONGEST_CACHED = 2_000
 
 
 class Clause(NamedTuple):
@@ -33,7 +33,7 @@ class Clause(NamedTuple):
 
 def parse_clause(text: str, in_match: bool = False) -> Clause:
     """`case` is a keyword only directly inside a `match`, where nothing else may stand."""
-    return (_cached if len(text) <= _LONGEST_CACHED else _parse)(text, in_match)
+    return (_cached if len(text) <= LONGEST_CACHED else _parse)(text, in_match)
 
 
 def _parse(text: str, in_match: bool) -> Clause:
@@ -45,8 +45,8 @@ def _parse(text: str, in_match: bool) -> Clause:
     opens = keyword not in ("", "@") and text.endswith(":")
     filler = "\n case _: pass" if keyword == "match" else " pass" if opens else ""
     try:
-        statement = cst.parse_statement(f"{before}{text}{filler}{after}\n")
-    except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError):
+        statement = parse_statement(before, text, f"{filler}{after}\n")
+    except PARSE_ERRORS:
         return Clause(error="invalid syntax")
     if not keyword:
         return Clause(simple=tuple(cst.ensure_type(statement, cst.SimpleStatementLine).body))

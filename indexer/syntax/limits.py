@@ -11,7 +11,11 @@ MAX_TEXT = 2_000_000  # characters in one code column
 MAX_TOKENS = 50_000  # in one statement
 MAX_NESTING = 100  # brackets inside brackets
 MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one after another
-CACHED_LINES = 6_000  # parsed lines that a process keeps; five times as many would spare a fifth of the parsing
+# What a process keeps for reuse. Its memory grows with these.
+CACHED_LINES = 6_000
+CACHED_SHAPES = 6_000
+CACHED_WORDS = 20_000
+LONGEST_CACHED = 2_000  # characters in a line or a shape
 
 TOKEN = re.compile(rf"{STRING}|\w+|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!:]=|\S", re.DOTALL)
 _WORD_OPERATORS = frozenset({"and", "or", "not", "if", "for", "lambda", "await"})

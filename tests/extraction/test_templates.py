@@ -1,0 +1,62 @@
+"""A tree that is copied from its shape's is the tree that libcst gives."""
+
+import random
+
+import libcst as cst
+import pytest
+
+from kernelindex.indexer.syntax import descend, parse, templates
+from kernelindex.indexer.syntax.nodes import walk
+from kernelindex.indexer.syntax.templates import PARSE_ERRORS, parse_statement
+
+WORDS = [
+    "x", "a", "a0", "a1", "tmp12", "_", "__", "é", "a·b", "match", "case", "type", "None", "print", "not", "await",
+    "0", "1", "2", "16", "01", "00", "1_0", "0xe", "1j", "٣", "1.", ".5", "1.0", "1e5", "1e-05", "1e", "1.5.a0",
+    "''", "'0'", '"a b"', "r'\\d'", "u'x'", "b'x'", "x'y'", "'''a\n'b'''", "'\\\n'", "'\0'", "'\ud800'", "'é'",
+    "f'{a0}'", "f'{x!r:>{1}}'", 'f"{d[" x "]}"', 'f"{g("", x, "")}"',
+]  # fmt: skip
+FORMS = [
+    "§ = §", "§ = §.§(§, §=§)", "§ §", "§§", "§.§", "§+§", "§ if § else §", "§if §else §", "§[§:§]", "§, § = (§,\n §)",
+    "del §; assert §", "import §.§ as §", "from .§ import (§, §)", "def §(§, *§: § = §): pass", "class §(§): §",
+    "§ § = §", "for § in §: §", "lambda §: -§ @ §", "§ # §", "§ \\\n + §", "{§: §, **§}", "global §",
+    "match §:\n case §: pass", "match §:\n case [§, *§] | §(§=§) | {§: §}: pass",
+]  # fmt: skip
+
+
+def outcome(parser):
+    try:
+        return repr(parser())
+    except PARSE_ERRORS as error:
+        return type(error)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_any_words_give_libcsts_tree_or_its_error(form):
+    rng = random.Random(form)
+    for _ in range(60):
+        first, *rest = form.split("§")
+        text = first + "".join(rng.choice(WORDS if rng.random() < 1.5 / len(rest) else "xy") + part for part in rest)
+        ours = outcome(lambda text=text: parse_statement("", text, "\n"))
+        assert ours == outcome(lambda text=text: cst.parse_statement(f"{text}\n")), text
+
+
+def test_the_samples_statements_are_libcsts(sample_rows):
+    for row in list(sample_rows.values())[::4]:
+        for column in ("python_code", "triton_code", "original_triton_code"):
+            for text in {s.line.text for s in descend(parse(row[column]).body) if not s.keyword}:
+                assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n")), text
+
+
+def test_lines_of_one_shape_cost_one_parse(monkeypatch):
+    parsed, real = [], cst.parse_statement
+    monkeypatch.setattr(cst, "parse_statement", lambda text: parsed.append(text) or real(text))
+    templates._template.cache_clear()
+    lines = [f"buf{n} = f{n}(({n}, {n}.5), kind='{n}')" for n in range(50)]
+    assert [cst.Module([parse_statement("", line, "\n")]).code for line in lines] == [f"{line}\n" for line in lines]
+    assert len(parsed) == 1
+
+
+def test_no_node_stands_twice_in_a_statement():
+    """The tracer tells the places in a line apart by their nodes."""
+    nodes = list(walk(parse_statement("", "x + x + x[...] + x[...]", "\n").body[0]))
+    assert len(set(map(id, nodes))) == len(nodes) == 19
