@@ -5,42 +5,61 @@ and few statements are copies. The rows are only parsed, never run.
 """
 
 import argparse
-import math
+import itertools
 import re
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from measuring import measure
 
 from kernelindex.indexer.pool import cores
+from kernelindex.indexer.readers.columns import CODE_COLUMNS
 
-_INTEGER = re.compile(r"(?<![\w.])([1-9]\d+|[2-9])(?![\w.])")
 _QUERIES = ("op_lowering", "fused_pairs", "distinct_modules")
+_GROUP_ROWS = 1_000
 
 
-def varied(corpus: Path, size: int, repeat: int) -> pa.Table:
-    table = pq.read_table(corpus, use_threads=False)
-    first = repeat * table.num_rows
-    rows = table.slice(0, size - first).to_pylist()
-    for place, row in enumerate(rows):
-        name = row["entry_point"]
-        for column in ("python_code", "triton_code", "original_triton_code"):
-            parts = _INTEGER.split(row[column])
-            parts[1::2] = [str(int(number) + repeat) for number in parts[1::2]]
-            row[column] = re.sub(rf"(?<![\w.]){re.escape(name)}(?=(New)?\b)", f"{name}V{repeat}", "".join(parts))
-        row |= {"entry_point": f"{name}V{repeat}", "uuid": first + place}
-    return pa.Table.from_pylist(rows, table.schema)
+def varied(rows: list[dict[str, Any]], size: int) -> Iterator[dict[str, Any]]:
+    """The rows again and again. Each is cut once at its integers and its class name, which every repeat changes."""
+    cut = []
+    for row in rows:
+        changing = re.compile(rf"(?<![\w.])({re.escape(row['entry_point'])}(?=(?:New)?\b)|(?:[1-9]\d+|[2-9])(?![\w.]))")
+        cut.append({column: changing.split(row[column]) for column in CODE_COLUMNS})
+    for place in range(size):
+        repeat, number = divmod(place, len(rows))
+        row = rows[number] | {"entry_point": f"{rows[number]['entry_point']}V{repeat}", "uuid": place}
+        for column, parts in cut[number].items():
+            changed = parts.copy()
+            changed[1::2] = [str(int(word) + repeat) if word.isdigit() else row["entry_point"] for word in parts[1::2]]
+            row[column] = "".join(changed)
+        yield row
 
 
 def generate(corpus: Path, size: int, target: Path) -> None:
-    repeats = range(math.ceil(size / pq.read_metadata(corpus).num_rows))
-    with ProcessPoolExecutor() as pool, pq.ParquetWriter(target, pq.read_schema(corpus)) as writer:
-        for table in pool.map(partial(varied, corpus, size), repeats):
-            writer.write_table(table)
+    table = pq.read_table(corpus)
+    rows = varied(table.to_pylist(), size)
+    with pq.ParquetWriter(target, table.schema) as writer:
+        while group := list(itertools.islice(rows, _GROUP_ROWS)):
+            writer.write_table(pa.Table.from_pylist(group, table.schema))
+
+
+def report(corpus: Path, size: int, folder: Path, workers: str) -> None:
+    rows, db = folder / "rows.parquet", folder / "index.duckdb"
+    folder.mkdir(parents=True)
+    generate(corpus, size, rows)
+    commands: list[tuple[object, ...]] = [("index", rows, workers), ("analyze", workers)]
+    commands += [*(("query", query) for query in _QUERIES), ("export", folder / "out", "--distinct=exact")]
+    for command in commands:
+        label = command[1] if command[0] == "query" else command[0]
+        _, cpu, wall, peak = measure(*command, f"--db={db}")
+        figures = (
+            f"{wall:7.1f} s {cpu:7.1f} s of CPU {peak / 1e6:7.0f} MB; the index is {db.stat().st_size / 1e6:.0f} MB"
+        )
+        print(f"{size:9,} rows  {label:17} {figures}", flush=True)
 
 
 def main() -> None:
@@ -48,18 +67,11 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--workers", type=int, default=cores())
+    parser.add_argument("--keep", type=Path, help="a folder to leave each size's files in, as for dashboard.py")
     options = parser.parse_args()
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as name:
-            rows, db, workers = Path(name) / "rows.parquet", Path(name) / "index.duckdb", f"--workers={options.workers}"
-            generate(options.corpus, size, rows)
-            commands: list[tuple[object, ...]] = [("index", rows, workers), ("analyze", workers)]
-            commands += [*(("query", query) for query in _QUERIES), ("export", Path(name) / "out", "--distinct=near")]
-            for command in commands:
-                label = command[1] if command[0] == "query" else command[0]
-                _, _, wall, peak = measure(*command, f"--db={db}")
-                figures = f"{wall:7.1f} s {peak / 1e6:7.0f} MB; the index is {db.stat().st_size / 1e6:.0f} MB"
-                print(f"{size:9,} rows  {label:17} {figures}", flush=True)
+            report(options.corpus, size, Path(options.keep or name, str(size)), f"--workers={options.workers}")
 
 
 if __name__ == "__main__":
