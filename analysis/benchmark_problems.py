@@ -12,7 +12,7 @@ from ..indexer.errors import KernelIndexError
 from ..indexer.modules import module_facts
 from ..indexer.readers.columns import column_name
 from ..indexer.readers.formats import READERS, Broken, extension, read_file
-from ..indexer.readers.rows import storable
+from ..indexer.storable import storable
 
 _CODE_COLUMNS = ("python_code", "pytorch_code", "code", "ref_code", "reference_code")
 _LEVEL_FOLDER = re.compile(r"level_?\d+")

@@ -45,8 +45,10 @@ def index(
     Example: kernelindex index kernelbook my_rows.jsonl
     """
     from ..indexer import indexing
+    from ..indexer.storable import spare_pandas
     from ..queries import Result
 
+    spare_pandas()
     chosen(format, output)
     columns = dict(map(_column, column or ()))
     with progress_bar() as progress:

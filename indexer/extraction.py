@@ -5,18 +5,17 @@ import typing
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from . import records
 from .errors import first_line
+from .hashes import code_hash
 from .kernels import triton_facts
 from .modules import module_facts
-from .readers.rows import code_hash, storable
 from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
-from .store.work import replacing
+from .storable import storable
 from .syntax.fences import unfenced
 
 Row = dict[str, object]
@@ -77,13 +76,14 @@ def _row(entry: Entry, module: ModuleFacts, triton: TritonFacts, crashes: list[P
     }
 
 
-def write_part(path: Path, rows: Sequence[Row]) -> None:
+def as_parquet(rows: Sequence[Row]) -> bytes:
     try:
         table = pa.Table.from_pylist(list(rows), _schema())
     except _UNSTORABLE:
         table = pa.Table.from_pylist([_fitted(row) for row in rows], _schema())
-    with replacing(path) as partial:
-        pq.write_table(table, partial, compression="lz4", write_statistics=False)
+    file = pa.BufferOutputStream()
+    pq.write_table(table, file, compression="lz4", write_statistics=False)
+    return file.getvalue().to_pybytes()
 
 
 def _fitted(row: Row) -> Row:

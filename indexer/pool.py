@@ -10,8 +10,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_c
 from pathlib import Path
 from typing import Any, Self
 
-from .extraction import Row, unread, write_part
+from .children import environment
 from .records import Entry, Rejected
+from .store.work import replacing
 
 Batch = Sequence[Entry | Rejected]
 DEADLINE = 300.0  # seconds for a batch, which normally takes one or two
@@ -31,33 +32,31 @@ class _Worker:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
 
-    def _start(self) -> None:
+    def start(self) -> None:
+        if self.process:
+            return
         self.connection, theirs = multiprocessing.Pipe()
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"}
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno())],
-            env=environment,
+            [sys.executable, "-P", "-m", f"{__package__}.worker", str(theirs.fileno()), str(os.getpid())],
+            env=environment(),
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is the parent's to handle
         )
         theirs.close()
 
-    def call(self, entries: Batch, path: Path | None) -> Any:
-        if self.process is None:
-            self._start()
+    def call(self, entries: Batch, packed: bool) -> Any:
+        """The entries' rows, or if `packed` a Parquet file of them."""
+        self.start()
         try:
-            self.connection.send((entries, path))
+            self.connection.send((entries, packed))
             if not self.connection.poll(DEADLINE):
                 raise TimeoutError
-            reply = self.connection.recv()
+            return self.connection.recv()
         except (EOFError, OSError) as error:
             status = self.stop()
             late = isinstance(error, TimeoutError)
             raise _LostError(f"took over {DEADLINE:g} s" if late else f"ended the parser (status {status})") from error
-        if isinstance(reply, OSError):
-            raise reply
-        return reply
 
     def stop(self) -> int | None:
         process, self.process = self.process, None
@@ -87,9 +86,14 @@ class Pool:
         for worker in self._workers:  # a thread may have started one meanwhile
             worker.stop()
 
+    def prepare(self) -> None:
+        """Start the first worker, whose imports then overlap with reading the source. Others start when needed."""
+        self._workers[-1].start()
+
     def run(self, batches: Iterable[tuple[Batch, Path]]) -> Iterator[int]:
         """Write each batch's facts to its path, and yield its size when that is done."""
         running: set[Future[int]] = set()
+        self.prepare()
         try:
             for batch, path in batches:
                 running.add(self._threads.submit(self._extract, batch, path))
@@ -102,22 +106,34 @@ class Pool:
             raise
 
     def _extract(self, batch: Batch, path: Path) -> int:
-        worker = self._idle.get()
-        try:
-            worker.call(batch, path)
-        except _LostError:
-            write_part(path, [self._alone(worker, entry) for entry in batch])
-        finally:
-            self._idle.put(worker)
+        part = self.facts(batch)
+        with replacing(path) as partial:
+            partial.write_bytes(part)
         return len(batch)
 
-    def _alone(self, worker: _Worker, entry: Entry | Rejected) -> Row:
-        if self._closed:
-            raise InterruptedError
+    def facts(self, batch: Batch) -> bytes:
+        """A batch's facts as a Parquet file."""
+        worker = self._idle.get()
         try:
-            row: Row = worker.call([entry], None)[0]
-        except _LostError as error:
+            return bytes(worker.call(batch, True))
+        except _LostError:
             if self._closed:
-                raise InterruptedError from error
-            return unread(entry, f"reading it {error}")
-        return row
+                raise InterruptedError from None
+            return self._one_by_one(worker, batch)
+        finally:
+            self._idle.put(worker)
+
+    def _one_by_one(self, worker: _Worker, batch: Batch) -> bytes:
+        from .extraction import as_parquet, unread
+
+        rows = []
+        for entry in batch:
+            if self._closed:
+                break
+            try:
+                rows += worker.call([entry], False)
+            except _LostError as error:
+                rows.append(unread(entry, f"reading it {error}"))
+        if self._closed:  # the last row may have been stopped, and not have failed
+            raise InterruptedError
+        return as_parquet(rows)

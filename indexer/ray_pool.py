@@ -1,16 +1,13 @@
 """Extracts batches as Ray tasks. The facts travel back, so the nodes need neither the source nor the index."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from .cluster import RETRIES, check_release, connected, release, result
 from .errors import KernelIndexError
 from .pool import Batch, Pool
-from .store.work import replacing
 
 _TICK = 0.2  # seconds between looks at whether the pool has closed
 
@@ -23,10 +20,7 @@ def _node_pool() -> Pool:
 
 def _part(batch: Batch, wanted: str) -> bytes:
     check_release(wanted)
-    with tempfile.TemporaryDirectory(prefix="kernelindex-") as folder:
-        path = Path(folder, "part.parquet")
-        list(_node_pool().run([(batch, path)]))
-        return path.read_bytes()
+    return _node_pool().facts(batch)
 
 
 class _RayPool(Pool):
@@ -36,18 +30,18 @@ class _RayPool(Pool):
         super().__init__(size)
         self._ray, self._task = ray, ray.remote(num_cpus=1, max_retries=RETRIES)(_part)
 
-    def _extract(self, batch: Batch, path: Path) -> int:
+    def prepare(self) -> None:
+        pass
+
+    def facts(self, batch: Batch) -> bytes:
         reference = self._task.remote(batch, release())
         while not self._ray.wait([reference], timeout=_TICK)[0]:
             if self._closed:
                 raise InterruptedError
         try:
-            part = result(self._ray, reference)
+            return bytes(result(self._ray, reference))
         except KernelIndexError as error:
             raise OSError(str(error)) from error  # not the source's fault, so its saved batches stay
-        with replacing(path) as partial:
-            partial.write_bytes(part)
-        return len(batch)
 
 
 @contextmanager

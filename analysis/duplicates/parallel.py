@@ -4,11 +4,10 @@ import os
 import pickle
 import subprocess
 import sys
-import threading
-import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from ...indexer.children import end_with, environment
 from ...indexer.errors import KernelIndexError
 from ...indexer.pool import cores
 from .fingerprint import Fingerprint, fingerprint
@@ -35,9 +34,8 @@ def fingerprints(
 
 def _in_worker(texts: Sequence[Text]) -> list[Fingerprint]:
     """Not `multiprocessing`, which would import the caller's script again or fork its threads."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"}
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
-    done = subprocess.run(command, input=pickle.dumps(texts), capture_output=True, env=environment, check=False)
+    done = subprocess.run(command, input=pickle.dumps(texts), capture_output=True, env=environment(), check=False)
     if done.returncode:
         reason = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"status {done.returncode}"
         raise KernelIndexError(f"a process that compares modules ended early ({reason}); the index is unchanged")
@@ -45,12 +43,6 @@ def _in_worker(texts: Sequence[Text]) -> list[Fingerprint]:
     return found
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.1)
-    os._exit(1)
-
-
 def serve(parent: int) -> None:
-    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    end_with(parent)
     pickle.dump([fingerprint(*text) for text in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)

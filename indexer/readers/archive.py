@@ -13,8 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from ..errors import KernelIndexError, first_line
+from ..storable import storable
 from .layout import MAX_FILE, File, is_wanted
-from .rows import storable
 from .source import file_sha256
 from .tree import Tree
 

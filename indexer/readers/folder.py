@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..license_text import license_files
+from ..storable import storable
 from .layout import File, is_wanted
 from .packages import METADATA
-from .rows import storable
 from .tree import Tree
 
 _EXPORT_PAPERS = ("manifest.json", "kept.ndjson", "dropped.ndjson")

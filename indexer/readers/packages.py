@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..license_text import recognise
-from .rows import storable
+from ..storable import storable
 
 METADATA = re.compile(r"(?:^|/)(?:[^/]+\.dist-info/(?:METADATA|RECORD)|PKG-INFO|pyproject\.toml)$")
 _CLASSIFIERS = {"MIT License": "MIT", "Apache Software License": "Apache-2.0", "ISC License (ISCL)": "ISC"}

@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from .. import git
 from ..errors import KernelIndexError
+from ..storable import storable
 from .layout import File, is_wanted
-from .rows import storable
 from .tree import Tree
 
 _ADDRESS = re.compile(r"(\w+://[^/]*/[^@]*)(?:@(.*))?")

@@ -1,7 +1,6 @@
 """Turns a row, however its file spelled and typed it, into an Entry."""
 
 import ast
-import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -9,17 +8,12 @@ from contextlib import suppress
 from typing import Any
 
 from ..records import Entry, Problem
-from ..syntax.lines import normalise
+from ..storable import storable
 from .columns import CODE_COLUMNS
 
 _BOOLEANS = {"true": True, "false": False, "1": True, "0": False, "yes": True, "no": False}
 _WHOLE_NUMBER = re.compile(r"([-+]?(?:\d{1,18}|[1-9]\d{0,2}(?:[,\s]\d{3}){1,5}))(?:\.0{1,2})?")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
-
-
-def storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair, which UTF-8 cannot. It is kept as its escape."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _code(value: object) -> str | None:
@@ -104,19 +98,3 @@ def _json(value: object) -> str:
     """DuckDB refuses half a surrogate pair even as a JSON escape, so the backslash is escaped too."""
     text = json.dumps(value, default=str, ensure_ascii=False)
     return _SURROGATE.sub(lambda match: "\\" + storable(match[0]), text)
-
-
-def row_hash(entry: Entry) -> str:
-    digest = hashlib.sha256()
-    for name in Entry.__slots__:
-        if name != "position":
-            value = getattr(entry, name)
-            data = (value if isinstance(value, str) else f"\0{value!r}").encode()
-            digest.update(b"%d:%b" % (len(data), data))
-    return digest.hexdigest()[:32]
-
-
-def code_hash(entry: Entry) -> str:
-    """Identifies the code that a verdict is about."""
-    parts = (entry.entry_point, entry.python_code, entry.triton_code or entry.original_triton_code)
-    return hashlib.sha256(json.dumps([normalise(part or "") for part in parts]).encode()).hexdigest()[:32]

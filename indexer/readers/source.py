@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import KernelIndexError
+from ..hashes import code_hash, row_hash
 from ..records import Entry, PassedOver, Rejected
 from .card import Declared
-from .rows import code_hash, row_hash
 
 Item = Entry | Rejected | PassedOver
 # What a file can gain or lose, as at a later commit, without being parsed again.

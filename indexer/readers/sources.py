@@ -9,12 +9,12 @@ from pathlib import Path
 
 from ..errors import KernelIndexError
 from ..records import PassedOver
+from ..storable import storable
 from . import folder, logs, repository
 from .archive import ARCHIVES, Archive
 from .card import declared, read_card
 from .formats import READERS, extension
 from .layout import LOGS, MAX_FILE, is_code
-from .rows import storable
 from .source import NotACorpusError, Refused, Source
 from .table import Table
 

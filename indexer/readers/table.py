@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..records import PassedOver, Rejected
+from ..storable import storable
 from .columns import Layout, chosen_roles
 from .file_rows import WORDS, file_row
 from .formats import SIFTED_OUT, Broken, Wanted, count_rows, read_file
-from .rows import storable, to_entry
+from .rows import to_entry
 from .source import Item, Source, file_sha256
 from .survey import survey
 
