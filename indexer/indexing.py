@@ -10,7 +10,7 @@ from pathlib import Path
 from .errors import KernelIndexError, first_line
 from .job import Job, Progress
 from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, remarks, unchanged
-from .pool import Pool, cores
+from .pool import USUAL_MOST, Pool, cores
 from .ray_pool import ray_pool
 from .readers import Source, resolve
 from .readers.card import Declared
@@ -61,7 +61,7 @@ def index(
     main = [source for source in found.values() if not (source.incidental or isinstance(source, Refused))]
     if name is not None and (len(main) > 1 or not name.strip()):
         raise KernelIndexError(f"--name takes a name for one source, and {len(main)} were given")
-    with Pool(workers or cores()) if ray is None else ray_pool(ray, workers) as pool:
+    with Pool(workers or min(cores(), USUAL_MOST)) if ray is None else ray_pool(ray, workers) as pool:
         run = _Run(db, pool, wait, force, progress, report)
         run.merge_waiting({run.folder(source) for source in found.values()})
         for source in found.values():

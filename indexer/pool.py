@@ -15,6 +15,7 @@ from .records import Entry, Rejected
 from .store.work import replacing
 
 Batch = Sequence[Entry | Rejected]
+USUAL_MOST = 8  # workers, unless the user asks for more: so many stay within 2 GB
 DEADLINE = 300.0  # seconds for a batch, which normally takes one or two
 
 
@@ -69,9 +70,9 @@ class _Worker:
 class Pool:
     def __init__(self, size: int) -> None:
         self._workers = [_Worker() for _ in range(size)]
-        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
+        self._idle: queue.PriorityQueue[int] = queue.PriorityQueue()  # by number, so that few start for little work
+        for number in range(size):
+            self._idle.put(number)
         self._threads = ThreadPoolExecutor(size)
         self._closed = False
 
@@ -88,7 +89,7 @@ class Pool:
 
     def prepare(self) -> None:
         """Start the first worker, whose imports then overlap with reading the source. Others start when needed."""
-        self._workers[-1].start()
+        self._workers[0].start()
 
     def run(self, batches: Iterable[tuple[Batch, Path]]) -> Iterator[int]:
         """Write each batch's facts to its path, and yield its size when that is done."""
@@ -104,6 +105,8 @@ class Pool:
         except Exception:
             wait(running)  # the caller may now remove the folder that they write to
             raise
+        for worker in self._workers[1:]:  # the merge needs their memory
+            worker.stop()
 
     def _extract(self, batch: Batch, path: Path) -> int:
         part = self.facts(batch)
@@ -113,7 +116,7 @@ class Pool:
 
     def facts(self, batch: Batch) -> bytes:
         """A batch's facts as a Parquet file."""
-        worker = self._idle.get()
+        worker = self._workers[number := self._idle.get()]
         try:
             return bytes(worker.call(batch, True))
         except _LostError:
@@ -121,7 +124,7 @@ class Pool:
                 raise InterruptedError from None
             return self._one_by_one(worker, batch)
         finally:
-            self._idle.put(worker)
+            self._idle.put(number)
 
     def _one_by_one(self, worker: _Worker, batch: Batch) -> bytes:
         from .extraction import as_parquet, unread

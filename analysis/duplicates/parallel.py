@@ -1,5 +1,6 @@
 """Fingerprints many texts in worker processes. Each reads a pickled batch on stdin and answers on stdout."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -45,4 +46,5 @@ def _in_worker(texts: Sequence[Text]) -> list[Fingerprint]:
 
 def serve(parent: int) -> None:
     end_with(parent)
+    gc.disable()  # syntax trees have no cycles, and the process ends with its batch
     pickle.dump([fingerprint(*text) for text in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)

@@ -12,8 +12,8 @@ MAX_TOKENS = 50_000  # in one statement
 MAX_NESTING = 100  # brackets inside brackets
 MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one after another
 # What a process keeps for reuse. Its memory grows with these.
-CACHED_LINES = 6_000
-CACHED_SHAPES = 6_000
+CACHED_LINES = 4_000
+CACHED_SHAPES = 5_000
 CACHED_WORDS = 20_000
 LONGEST_CACHED = 2_000  # characters in a line or a shape
 
