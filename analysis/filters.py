@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import duckdb
 
 from ..indexer.errors import KernelIndexError
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
+from ..indexer.store.schema import quoted
 
 CATEGORIES = ("permissive", "copyleft", "unknown")
 LEVELS = ("exact", "renamed", "near")
@@ -32,11 +32,6 @@ class Stage(NamedTuple):
     step: str
     dropped: int
     remaining: int
-
-
-def quoted(text: str) -> str:
-    """A SQL string. DuckDB's parser would take a NUL for the end of the statement."""
-    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
 def _list(values: Iterable[str]) -> str:
@@ -141,7 +136,7 @@ class Filters:
         """A subquery of the entry_ids that are kept."""
         return f"SELECT entry_id FROM ({self.outcomes(reasons=False)}) WHERE step IS NULL"
 
-    def funnel(self, con: "DuckDBPyConnection", also: Sequence[Step] = ()) -> list[Stage]:
+    def funnel(self, con: duckdb.DuckDBPyConnection, also: Sequence[Step] = ()) -> list[Stage]:
         """How many rows each step drops. `needs.check` says first whether the index can answer."""
         counts = dict(con.execute(f"SELECT step, count(*) FROM ({self.outcomes(also, False)}) GROUP BY 1").fetchall())
         return self.stages(counts, also)

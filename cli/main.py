@@ -1,17 +1,14 @@
 """The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run, 130 Ctrl-C."""
 
 import logging
-import os
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..indexer import __version__
 from ..indexer.errors import KernelIndexError, first_line
+from ..indexer.interrupts import interruptible
 from .analyze import analyze
 from .coverage import coverage
 from .dashboard import dashboard
@@ -26,6 +23,7 @@ from .runs import runs
 from .show import show
 from .validate import validate
 
+_UsageError: Any = typer.BadParameter.__base__  # typer does not export it
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (index, query, show, validate, analyze, reproduce, origins, export, coverage, dashboard, demo):
     app.command()(command)
@@ -47,36 +45,24 @@ def _root(
     """Turn a corpus of PyTorch modules and Triton kernels into one DuckDB file, and ask it questions."""
 
 
-@contextmanager
-def _interruptible() -> Iterator[None]:
-    """End with 130 after Ctrl-C, whichever error a library has made of it: DuckDB and imports raise their own."""
-    pressed = False
-
-    def interrupt(*_: object) -> None:
-        nonlocal pressed
-        pressed = True
-        raise KeyboardInterrupt
-
+def _run() -> int:
     try:
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # a background job ignores it
-            signal.signal(signal.SIGINT, interrupt)
-        yield
-    except BaseException:
-        if pressed:
-            sys.exit(130)
-        raise
-    finally:
-        if signal.getsignal(signal.SIGINT) is interrupt:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
+        return app(standalone_mode=False) or 0
+    except _UsageError as error:
+        if type(error).__name__ == "NoArgsIsHelpError":
+            error.show()
+            return 2
+        command = error.ctx.command_path if error.ctx else "kernelindex"
+        raise KernelIndexError(f"{error.format_message()} (see `{command} --help`)") from error
+    except typer.Abort as error:  # what typer makes of an EOFError
+        raise KernelIndexError(first_line(error.__cause__ or error)) from error
 
 
 def main() -> None:
     logging.getLogger("kernelindex").addHandler(logging.StreamHandler())
     try:
-        with _interruptible():
-            app()
-    except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        with interruptible():
+            sys.exit(_run())
     except (KernelIndexError, OSError) as error:
         say(f"Error: {error if isinstance(error, KernelIndexError) else first_line(error)}")
         sys.exit(2)

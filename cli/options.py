@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from ..indexer.errors import DEFAULT_WAIT as DEFAULT_WAIT
+
 DEFAULT_DB = Path("kernelindex.duckdb")
-DEFAULT_WAIT = 60.0
 
 
 class Format(StrEnum):

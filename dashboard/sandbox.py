@@ -11,9 +11,9 @@ from typing import NamedTuple
 import duckdb
 import pyarrow as pa
 
-from ..analysis.filters import quoted
 from ..indexer.errors import KernelIndexError, first_line
 from ..indexer.store import reading
+from ..indexer.store.schema import quoted
 from ..queries import Query, Result, execute
 from .narrowing import TABLES, Narrowed
 

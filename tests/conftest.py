@@ -1,6 +1,6 @@
 """Fixtures that all tests share."""
 
-import json
+import logging
 import os
 import subprocess
 import sys
@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
+from indexing_tools import save
 
 from kernelindex.cli.demo import SAMPLE
+from kernelindex.cli.main import main
 from kernelindex.indexer.indexing import index
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -44,8 +46,7 @@ def make_index(tmp_path_factory):
 
     def make(rows):
         folder = tmp_path_factory.mktemp("rows")
-        (folder / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-        assert not index([folder / "rows.jsonl"], folder / "rows.duckdb", name="rows", workers=1).errors
+        assert not index([save(folder / "rows.jsonl", rows)], folder / "rows.duckdb", name="rows", workers=1).errors
         return folder / "rows.duckdb"
 
     return make
@@ -58,5 +59,21 @@ def cli(tmp_path):
     def run(*args, env=None):
         command = [sys.executable, "-m", "kernelindex.cli", *map(str, args)]
         return subprocess.run(command, cwd=tmp_path, env=os.environ | (env or {}), capture_output=True, text=True)
+
+    return run
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch, capsys):
+    """Like `cli`, but in this process, which is quicker and makes a traceback a failed test."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("KERNELINDEX_DB", raising=False)
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["kernelindex", *map(str, args)])
+        monkeypatch.setattr(logging.getLogger("kernelindex"), "handlers", [])  # one would outlive the captured stderr
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return subprocess.CompletedProcess(args, stop.value.code, *capsys.readouterr())
 
     return run

@@ -8,8 +8,8 @@ import altair as alt
 import pyarrow as pa
 import streamlit as st
 
-from ...analysis.filters import quoted
 from ...indexer.errors import KernelIndexError
+from ...indexer.store.schema import quoted
 from ...queries import Query, Result, named
 from ...queries.writers import WRITERS, write_parquet
 from .. import colors, sandbox, widgets

@@ -10,11 +10,12 @@ from pathlib import Path
 
 import duckdb
 
-from ..errors import KernelIndexError, first_line
+from ..errors import DEFAULT_WAIT, IndexBusyError, KernelIndexError, first_line
+from ..interrupts import stopped_by
 from . import schema
 from .work import clear, scratch, scratch_path
 
-DEFAULT_WAIT = 60.0
+__all__ = ["DEFAULT_WAIT", "IndexBusyError", "check_place", "reading", "writing"]
 log = logging.getLogger(__name__)
 _HOLDER = re.compile(r"Conflicting lock is held in (.*?\(PID \d+\))")
 _DAMAGE = re.compile(r"Corrupt database file|Could not read (enough|all) bytes|Failed to deserialize")
@@ -24,15 +25,11 @@ _WRITE_MEMORY = "700MB"  # DuckDB spills to disk beyond this
 _WRITE_THREADS = 2  # each holds thousands of whole texts at a time
 
 
-class IndexBusyError(KernelIndexError):
-    """Another connection holds the index."""
-
-
 @contextmanager
 def reading(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyConnection]:
     if not db.exists():
         raise KernelIndexError(f"there is no index at {db}: make one with `kernelindex index SOURCE`")
-    with _explained(db, "read", _FAILURES), _connect(db, True, wait) as con:
+    with _explained(db, "read", _FAILURES), _opened(db, True, wait) as con:
         _check_format(con, db)
         _check_length(con, db)
         yield con
@@ -47,7 +44,7 @@ def writing(db: Path, wait: float = DEFAULT_WAIT) -> Iterator[duckdb.DuckDBPyCon
             _create(db)
         with reading(db, wait):  # a file that we cannot use must not even be opened for writing
             pass
-        with _connect(db, False, wait) as con:
+        with _opened(db, False, wait) as con:
             _check_format(con, db)
             con.execute(f"SET memory_limit = '{_WRITE_MEMORY}'; SET threads = {_WRITE_THREADS}; BEGIN")
             yield con
@@ -103,6 +100,16 @@ def _create(db: Path) -> None:
             con.execute("CHECKPOINT")  # closing would do it too, but says nothing if the disk is full
         with suppress(FileExistsError):
             os.link(fresh, db)
+
+
+@contextmanager
+def _opened(db: Path, read_only: bool, wait: float) -> Iterator[duckdb.DuckDBPyConnection]:
+    with _connect(db, read_only, wait) as con, stopped_by(con.interrupt):
+        try:
+            yield con
+        except BaseException:
+            con.interrupt()  # closing would wait for the tasks that DuckDB's other threads still run
+            raise
 
 
 def _connect(db: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnection:

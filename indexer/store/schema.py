@@ -24,9 +24,9 @@ DROP TABLE added
 """
 
 
-def quote(text: str) -> str:
-    """A SQL string literal, for the few statements that take no parameters."""
-    return "'" + text.replace("'", "''") + "'"
+def quoted(text: str) -> str:
+    """A SQL string, where no parameter can stand. DuckDB's parser would take a NUL for the end of the statement."""
+    return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
 def _script() -> str:
@@ -41,8 +41,8 @@ def relations() -> list[str]:
 def create(con: duckdb.DuckDBPyConnection) -> None:
     statements = []
     for comment, statement, kind, name in _RELATION.findall(_script()):
-        statements += [statement, f"COMMENT ON {kind} {name} IS {quote(comment)}"]
-        statements += [f'COMMENT ON COLUMN {name}."{c}" IS {quote(text)}' for c, text in _COLUMN.findall(statement)]
+        statements += [statement, f"COMMENT ON {kind} {name} IS {quoted(comment)}"]
+        statements += [f'COMMENT ON COLUMN {name}."{c}" IS {quoted(text)}' for c, text in _COLUMN.findall(statement)]
     con.execute("\n;".join(statements))
     con.execute("INSERT INTO meta VALUES ('format_version', ?)", [str(FORMAT_VERSION)])
     load_catalog(con)

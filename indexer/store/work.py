@@ -1,5 +1,6 @@
 """Folders beside the index where a long job saves its finished work until it is merged."""
 
+import errno
 import fcntl
 import hashlib
 import logging
@@ -10,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 log = logging.getLogger(__name__)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def work_folder(db: Path) -> Path:
@@ -27,12 +29,24 @@ def claim(folder: Path, block: bool = True) -> Iterator[bool]:
         yield False
         return
     try:
-        yield True
+        with _naming(folder):
+            yield True
     finally:
         with suppress(OSError):
             folder.rmdir()
             folder.parent.rmdir()
         os.close(descriptor)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """A write that finds no room does not say where."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM and not error.filename:
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from error
+        raise
 
 
 def _lock(folder: Path, block: bool) -> int | None:
@@ -72,7 +86,8 @@ def scratch(target: Path) -> Iterator[Path]:
     descriptor = _lock(folder, True)
     assert descriptor is not None
     try:
-        yield folder
+        with _naming(target):
+            yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         os.close(descriptor)

@@ -4,14 +4,11 @@ import csv
 import io
 import json
 import shutil
-import sys
-from subprocess import CompletedProcess
 
 import pyarrow.parquet as pq
 import pytest
 
 from kernelindex import queries
-from kernelindex.cli.main import main
 
 TWO = "SELECT uuid, licenses FROM entries WHERE uuid < 2 ORDER BY uuid"
 TEXTS = {
@@ -24,19 +21,10 @@ TEXTS = {
 
 
 @pytest.fixture
-def run(sample_db, tmp_path, monkeypatch, capsys):
-    """The program in this process, which is quicker than `cli`, with the sample as its index."""
-    monkeypatch.chdir(tmp_path)
+def run(program, sample_db, monkeypatch):
+    """With the sample as its index."""
     monkeypatch.setenv("KERNELINDEX_DB", str(sample_db))
-    monkeypatch.setattr("logging.Logger.addHandler", lambda *_: None)  # it would outlive the captured stderr
-
-    def run(*args):
-        monkeypatch.setattr(sys, "argv", ["kernelindex", *map(str, args)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return CompletedProcess(args, stop.value.code, *capsys.readouterr())
-
-    return run
+    return program
 
 
 @pytest.mark.parametrize("kind", TEXTS)
@@ -98,6 +86,13 @@ def test_the_listing_needs_no_index(run):
         (["query", "overview", "-o", "."], "Is a directory"),
         (["show", "ConvThenRelu", "-o", "absent/out.txt"], "there is no folder absent"),
         (["show", "No\nSuch"], "no entry has"),
+        (["query", "--limt", "3"], "--limit"),
+        (["quer"], "No such command 'quer'"),
+        (["runs", "diff", "--bogus"], "runs diff --help"),
+        (["index"], "Missing argument 'SOURCE...'"),
+        (["export", "subset", "--layout", "xml"], "'xml' is not one of"),
+        (["analyze", "--workers", "0"], "--workers"),
+        (["query", "--db"], "requires an argument"),
     ],
 )
 def test_a_mistake_gets_one_line(run, tmp_path, args, cause):
@@ -105,6 +100,11 @@ def test_a_mistake_gets_one_line(run, tmp_path, args, cause):
     [line] = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (2, "") and cause in line
     assert not list(tmp_path.iterdir())
+
+
+def test_without_a_command_it_lists_them(run):
+    done = run()
+    assert "Commands:\n  index " in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("args", [["query", "overview"], ["show", "6"]])
@@ -155,8 +155,8 @@ def test_help_imports_nothing_heavy(cli, args):
     assert not imported & {"duckdb", "pyarrow", "libcst", "torch", "streamlit"}
 
 
-def test_demo_twice_gives_one_report(cli, tmp_path):
-    first, second = cli("demo"), cli("demo")
+def test_demo_twice_gives_one_report(program, tmp_path):
+    first, second = program("demo"), program("demo")
     assert (first.returncode, second.returncode) == (0, 0) and first.stdout == second.stdout
     assert "28 read = 28 indexed + 0 with problems" in first.stderr
     assert ["sample", "28", "0", "1", "37", "39", "20"] in [line.split() for line in first.stdout.splitlines()]

@@ -1,31 +1,34 @@
 """Each writing command, with the state before it and the state after an undisturbed run."""
 
-import json
 import shutil
-import time
 from functools import cache
 from typing import NamedTuple
 
 import pytest
-from faults_tools import DB, MODULE, facts, files, names, run, run_here, save_rows, unpack
+from faults_tools import DB, facts, files, names, run, run_here, unpack
+from indexing_tools import ask, row, save
 
-INDEX = ("index", "rows.jsonl", "--workers", "1")
+from kernelindex.indexer.store import writing
+
+INDEX = ("index", "rows.jsonl", "--workers=1")
 COMMANDS = {
     "first index": INDEX,
-    "index": (*INDEX, "--name", "sample"),  # it replaces the sample's rows
-    "analyze": ("analyze", "--workers", "2"),
-    "export": ("export", "subset", "--as-published", "--layout", "jsonl", "--output", "funnel.csv"),
+    "index": (*INDEX, "--name=sample"),  # it replaces the sample's rows
+    "analyze": ("analyze",),
+    "validate": ("validate", "--backend=interpreter", "--workers=1", "--where=uuid < 2"),
+    "export": ("export", "subset", "--as-published", "--layout=jsonl", "--output=funnel.csv"),
+    "query": ("query", "FROM texts", "--output=out/texts.parquet"),
 }
+VERDICTS = "SELECT code_hash, status FROM results JOIN runs USING (run_id) WHERE backend = 'interpreter' ORDER BY ALL"
 
 
 class Scenario(NamedTuple):
     arguments: tuple
     start: object  # the folder
-    before: dict
-    after: dict
+    before: object
+    after: object
     names: list  # in the folder afterwards
-    steps: list  # each with its time, kind and name
-    ended: float
+    steps: dict
 
     def copy(self, folder):
         return shutil.copytree(self.start, folder)
@@ -33,25 +36,43 @@ class Scenario(NamedTuple):
     def state(self, folder):
         return state(self.arguments, folder)
 
+    def is_whole(self, found):
+        """The old result or the new one. `validate` also keeps the verdicts so far."""
+        if self.arguments[0] == "validate":
+            return found[0] == self.before[0] and sorted(set(found[1]) & set(self.after[1])) == found[1]
+        return found in (self.before, self.after)
+
+    def check_finished(self, folder):
+        assert self.state(folder) == self.after
+        assert [name for name in names(folder) if name != f"{DB}.wal"] == self.names  # only a write folds the log in
+
     def check_next_run(self, folder):
         run_here(folder, self.arguments)
-        assert self.state(folder) == self.after
-        assert names(folder) == self.names
+        self.check_finished(folder)
 
 
 def state(arguments, folder):
-    return files(folder / "subset") if arguments[0] == "export" else facts(folder / DB)
+    if written := {"export": "subset", "query": "out"}.get(arguments[0]):
+        return files(folder / written)
+    if arguments[0] == "validate":
+        others = {table: digest for table, digest in facts(folder / DB).items() if table in ("entries", "texts")}
+        return others, ask(folder / DB, VERDICTS)
+    return facts(folder / DB)
 
 
 def prepare(name, folder):
-    rows = 310 if name == "analyze" else 110  # enough for two processes, or for two batches
-    save_rows(folder / "rows.jsonl", [MODULE.format(f"torch.relu(x) * {n}") for n in range(rows)])
+    save(folder / "rows.jsonl", [row(n, f"torch.relu(x) * {n}") for n in range(110)])  # two batches
     if name != "first index":
         unpack(folder)
     if name == "analyze":
-        run_here(folder, INDEX)
+        with writing(folder / DB) as con:
+            con.execute("DELETE FROM duplicates; DELETE FROM patterns")
+    if name == "validate":
+        pytest.importorskip("triton")
     if name == "export":
         run_here(folder, ("export", "subset", "--as-published", "--pure-triton"))
+    if name == "query":
+        save(folder / "out" / "texts.parquet", ["earlier"])
 
 
 @pytest.fixture(scope="session")
@@ -59,14 +80,11 @@ def scenario(tmp_path_factory):
     @cache
     def make(name):
         root, arguments = tmp_path_factory.mktemp("scenario"), COMMANDS[name]
-        (start := root / "start").mkdir()
-        prepare(name, start)
-        end = shutil.copytree(start, root / "end")
-        done, ended = run(end, arguments, log=str(root / "log")), time.monotonic()
+        prepare(name, start := root / "start")
+        done = run(end := shutil.copytree(start, root / "end"), arguments)
         assert done.returncode == 0, done.stderr
         before, after = state(arguments, start), state(arguments, end)
         assert before != after and not [name for name in names(end) if name.startswith(".") or ".duckdb." in name]
-        steps = [json.loads(line) for line in (root / "log").read_text().splitlines()]
-        return Scenario(arguments, start, before, after, names(end), steps, ended)
+        return Scenario(arguments, start, before, after, names(end), done.steps)
 
     return make

@@ -2,17 +2,19 @@
 
 import json
 import lzma
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-import duckdb
 import pytest
+from faulty_program import NO_NAMESPACE, Plan, program
+from indexing_tools import row, save
 
 from kernelindex.cli.main import app
 from kernelindex.indexer.store import reading
@@ -20,16 +22,19 @@ from kernelindex.indexer.store.schema import relations
 
 FORMAT_1 = Path(__file__).with_name("format_1.duckdb.xz")
 DB = "kernelindex.duckdb"
-MODULE = """import torch
-class Net(torch.nn.Module):
-    def forward(self, x):
-        return {}
-def get_inputs():
-    return [torch.rand([4, 4])]
-def get_init_inputs():
-    return [[], {{}}]
-"""
+WIDE = int(os.environ.get("KERNELINDEX_FAULT_MOMENTS", 0))
+# A fork of a process that has done the imports saves a second a run. A wide sweep starts each run from nothing.
+PROCESSES = multiprocessing.get_context("spawn" if WIDE else "forkserver")
+PRELOADED = ("cli.main", "indexer.indexing", "analysis.analyze", "analysis.export", "queries")
+PROCESSES.set_forkserver_preload(["pytest", "pandas", "pydantic", *(f"kernelindex.{name}" for name in PRELOADED)])
+PATIENCE = 180  # seconds
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and Linux's resource limits")
+
+
+class Done(NamedTuple):
+    returncode: int
+    stderr: str
+    steps: dict  # when each was first taken, and `signal` if that was sent
 
 
 def unpack(folder):
@@ -39,27 +44,28 @@ def unpack(folder):
 
 
 def save_rows(path, codes):
-    rows = ({"uuid": n, "entry_point": "Net", "python_code": code} for n, code in enumerate(codes))
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return path
+    return save(path, [row(n, python_code=code) for n, code in enumerate(codes)])
 
 
 def run(folder, arguments, **plan):
-    """See faulty_program.py for the plan. No process may outlive the program, whose TMPDIR is `folder` too."""
-    command = [sys.executable, Path(__file__).with_name("faulty_program.py"), json.dumps(plan), *arguments]
-    # A limit on file size would cut Python's cached bytecode short.
-    environment = os.environ | {"TMPDIR": str(folder), "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1"}
-    environment.pop("KERNELINDEX_DB", None)
-    with tempfile.TemporaryFile("w+") as errors:
-        streams = {"stdout": subprocess.DEVNULL, "stderr": errors}
-        done = subprocess.run(command, cwd=folder, env=environment, start_new_session=True, timeout=300, **streams)
-        deadline = time.monotonic() + 60
-        while left := processes_in(folder):
+    """See `Plan`. No process and no temporary file may outlive the program."""
+    with tempfile.TemporaryDirectory() as name:
+        (notes := Path(name)).joinpath("tmp").mkdir()
+        process = PROCESSES.Process(target=program, args=(folder, arguments, Plan(**plan), notes))
+        process.start()
+        process.join(PATIENCE)
+        if (status := process.exitcode) is None:
+            process.kill()
+            pytest.fail(f"it did not end: {arguments} {plan}")
+        if status == NO_NAMESPACE:
+            pytest.skip("this system lets no process mount a file system of its own")
+        steps = {name: when for when, name in map(json.loads, (notes / "steps").read_text().splitlines())}
+        steps["end"], deadline = time.monotonic(), time.monotonic() + PATIENCE
+        while left := processes_in(folder) + processes_in(notes):
             assert time.monotonic() < deadline, left
             time.sleep(0.02)
-        errors.seek(0)
-        done.stderr = errors.read()
-    return done
+        assert not files(notes / "tmp")
+        return Done(status, (notes / "stderr").read_text(), steps)
 
 
 def processes_in(folder):
@@ -80,10 +86,9 @@ def run_here(folder, arguments):
 
 
 def check_stopped(done, stop):
-    """A delayed signal may come when the work is done, or when Python is already shutting down."""
-    assert done.returncode in (0, -stop, 130 if stop == signal.SIGINT else 0), done.stderr
-    # Python reports a Ctrl-C that lands in a finalizer, and goes on.
-    assert "Traceback" not in done.stderr or "Exception ignored" in done.stderr, done.stderr
+    """A delayed signal may find the work done."""
+    expected = 0 if "signal" not in done.steps else 130 if stop == signal.SIGINT else -stop
+    assert done.returncode == expected and "Traceback" not in done.stderr and "Error" not in done.stderr, done
 
 
 def check_refused(status, stderr):
@@ -98,20 +103,15 @@ def files(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def ask(db, sql):
-    with duckdb.connect(db, read_only=True) as con:
-        return con.execute(sql).fetchall()
-
-
 def facts(db):
     """A digest of each table, without what depends on the time and place of a run. An absent index is an empty one."""
     if not db.exists():
         return {}
     columns = "COLUMNS(lambda c: c NOT IN ('location', 'indexed_at'))"
     with reading(db) as con:
-        found = {
-            name: con.execute(f"SELECT sum(hash(t)) FROM (SELECT {columns} FROM {name}) t").fetchone()[0]
-            for name in set(relations()) - {"meta", "ops"}
-            if con.execute("FROM duckdb_tables() WHERE table_name = ?", [name]).fetchall()
-        }
-    return {name: digest for name, digest in found.items() if digest is not None}
+        tables = {name for (name,) in con.execute("SELECT table_name FROM duckdb_tables()").fetchall()}
+        digests = (
+            f"SELECT '{name}', sum(hash(t)) FROM (SELECT {columns} FROM {name}) t"
+            for name in tables.intersection(relations()) - {"meta", "ops"}
+        )
+        return {name: digest for name, digest in con.execute(" UNION ALL ".join(digests)).fetchall() if digest}

@@ -1,14 +1,13 @@
 """A damaged index gives one line and exit status 2, and is left as it is."""
 
-import logging
 import random
-import sys
 
 import pytest
-from faults_tools import DB, MODULE, check_refused, names, save_rows, unpack
+from faults_tools import DB, check_refused, names, save_rows, unpack
+from indexing_tools import MODULE
 
 from kernelindex.cli.demo import GPU_RUN
-from kernelindex.cli.main import app, main
+from kernelindex.cli.main import app
 
 HEADERS, BLOCK = 3 * 4_096, 1 << 18  # bytes in a DuckDB file
 READERS = [
@@ -38,20 +37,14 @@ DAMAGE = {
 
 
 @pytest.fixture
-def program(tmp_path, monkeypatch, capsys):
-    """`main` in this process, where a traceback is a failed test."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("KERNELINDEX_DB", DB)
+def call(program, tmp_path, monkeypatch):
     monkeypatch.setattr("kernelindex.dashboard.server._check_free", lambda *_: pytest.fail("it would be served"))
     save_rows(tmp_path / "rows.jsonl", [MODULE.format("x")])
 
     def call(arguments):
-        monkeypatch.setattr(sys, "argv", ["kernelindex", *arguments])
-        monkeypatch.setattr(logging.getLogger("kernelindex"), "handlers", [])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return ended.value.code, out, err.partition("\n")[2] if arguments == ["validate"] else err  # its warning
+        done = program(*arguments)
+        warned = arguments == ["validate"]
+        return done.returncode, done.stdout, done.stderr.partition("\n")[2] if warned else done.stderr
 
     return call
 
@@ -62,26 +55,26 @@ def test_every_command_is_tried():
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_every_command_refuses_it(program, tmp_path, damage):
+def test_every_command_refuses_it(call, tmp_path, damage):
     db = unpack(tmp_path)
     db.write_bytes(data := DAMAGE[damage](db.read_bytes()))
     for arguments in READERS + WRITERS + OTHERS:
-        status, out, err = program(arguments)
+        status, out, err = call(arguments)
         check_refused(status, err)
         assert DB in err and not out, arguments
         assert db.read_bytes() == data and names(tmp_path) == [DB, "rows.jsonl"], arguments
 
 
-def test_one_bad_block_gives_the_right_answer_or_none(program, tmp_path):
+def test_one_bad_block_gives_the_right_answer_or_none(call, tmp_path):
     """DuckDB checks only the blocks that a statement reads."""
     db = unpack(tmp_path)
     whole, commands, outcomes = db.read_bytes(), [READERS[0], READERS[1], READERS[3]], set()
-    expected = [program(arguments) for arguments in commands]
+    expected = [call(arguments) for arguments in commands]
     for start in range(HEADERS + 1_000, len(whole), 5 * BLOCK):
         db.write_bytes(overwritten(whole, start, 64))
         refused = []
         for arguments, right in zip(commands, expected, strict=True):
-            status, _, err = found = program(arguments)
+            status, _, err = found = call(arguments)
             refused.append(found != right)
             if found != right:
                 check_refused(status, err)

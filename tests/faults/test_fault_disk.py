@@ -1,37 +1,48 @@
-"""A full disk, as a limit on the size of a file: a write past it fails, after writing what fits."""
+"""A full disk: a small tmpfs, which gains room from run to run. A limit on file size needs no namespace."""
+
+import resource
 
 import pytest
-from faults_tools import check_refused, linux_only, names, run
+from faults_tools import DB, WIDE, check_refused, linux_only, names, run
 
 pytestmark = linux_only
+FREE = {  # kB
+    "first index": [0, 1_000],  # nothing fits, and then all but the new index
+    "index": [16, 100],  # no batch fits, and then all but DuckDB's log
+    "analyze": [0],
+    "validate": [0, 4] if WIDE else [4],  # the journal fits in 4
+    "export": [0, 300],
+    "query": [16],
+}
 
 
-@pytest.mark.parametrize(
-    ("command", "size"),
-    [
-        ("first index", 300_000),  # the batches fit, and the new index does not
-        ("index", 2_000),  # no batch fits
-        ("index", 60_000),  # the batches fit, and DuckDB's log does not
-        ("analyze", 2_000),
-        ("export", 20_000),
-    ],
-)
-def test_a_write_that_fails_changes_nothing(scenario, tmp_path, command, size):
+def check_unchanged(case, folder, done, cause):
+    error = done.stderr[done.stderr.find("Error: ") :]  # `validate` says more before it
+    check_refused(done.returncode, error)
+    assert cause in error and str(folder) in error.rpartition("rows.jsonl: ")[2]  # it names what it could not write
+    assert case.state(folder) == case.before and not list(folder.rglob("*partial"))
+
+
+@pytest.mark.parametrize("command", FREE)
+def test_a_full_disk_changes_nothing(scenario, tmp_path, command):
     case = scenario(command)
     folder = case.copy(tmp_path / "run")
-    done = run(folder, case.arguments, limits={"RLIMIT_FSIZE": size})
-    check_refused(done.returncode, done.stderr)
-    assert "File too large" in done.stderr
-    assert case.state(folder) == case.before
-    assert not list(folder.rglob("*partial"))
+    for free in FREE[command]:
+        check_unchanged(case, folder, run(folder, case.arguments, room=free << 10), "No space left on device")
     case.check_next_run(folder)
 
 
+@pytest.mark.parametrize("command", ["analyze", "export"])
+def test_a_limit_on_file_size_changes_nothing(scenario, tmp_path, command):
+    case = scenario(command)
+    done = run(folder := case.copy(tmp_path / "run"), case.arguments, limits={resource.RLIMIT_FSIZE: 2_000})
+    check_unchanged(case, folder, done, "File too large")
+
+
 def test_what_is_committed_stays_if_only_the_log_has_room(scenario, tmp_path):
-    case = scenario("index")
-    folder = case.copy(tmp_path / "run")
-    done = run(folder, case.arguments, limits={"RLIMIT_FSIZE": 1_000_000})
+    case = scenario("analyze")
+    done = run(folder := case.copy(tmp_path / "run"), case.arguments, limits={resource.RLIMIT_FSIZE: 1_000_000})
     assert done.returncode == 0, done.stderr
-    assert case.state(folder) == case.after
-    case._replace(arguments=(*case.arguments, "--force")).check_next_run(folder)
-    assert "kernelindex.duckdb.wal" not in names(folder)
+    assert case.state(folder) == case.after and f"{DB}.wal" in names(folder)
+    case.check_next_run(folder)
+    assert f"{DB}.wal" not in names(folder)

@@ -1,17 +1,19 @@
 """Input past each stated limit, at its real size, under a cap on memory and processor time."""
 
 import os
+import resource
 import tarfile
 import zipfile
 
-from faults_tools import DB, MODULE, ask, linux_only, names, run, save_rows
+from faults_tools import DB, linux_only, names, run, save_rows
+from indexing_tools import MODULE, ask
 
 from kernelindex.indexer.readers.archive import MAX_HELD, MAX_MEMBERS, MAX_UNPACKED
 from kernelindex.indexer.readers.layout import MAX_FILE
 from kernelindex.indexer.syntax.limits import MAX_CHAIN, MAX_NESTING, MAX_TEXT, MAX_TOKENS
 
 pytestmark = linux_only
-CAPS = {"RLIMIT_DATA": 4 << 30, "RLIMIT_CPU": 120}  # for each process
+CAPS = {resource.RLIMIT_DATA: 4 << 30, resource.RLIMIT_CPU: 120}  # for each process
 GOOD = MODULE.format("x.abs()")
 DOUBLING = "".join(f"def f{n}(x): return f{n + 1}(f{n + 1}(x))\n" for n in range(60))
 PAST = [
@@ -50,7 +52,7 @@ def test_files_and_archives_past_a_limit_are_named_and_the_rest_is_indexed(tmp_p
     (tmp_path / "code").mkdir()
     (tmp_path / "code" / "good.py").write_text(GOOD)
     with (tmp_path / "code" / "huge.py").open("wb") as file:
-        file.truncate(2 * CAPS["RLIMIT_DATA"])
+        file.truncate(2 * CAPS[resource.RLIMIT_DATA])
     sparse_tar(tmp_path / "unpacked.tar", {"weights.bin": MAX_UNPACKED + 512})
     sparse_tar(tmp_path / "held.tar", {f"{n}.py": MAX_FILE for n in range(MAX_HELD // MAX_FILE + 1)})
     with zipfile.ZipFile(tmp_path / "members.zip", "w") as archive:

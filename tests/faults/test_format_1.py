@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from faults_tools import FORMAT_1, MODULE, ask, save_rows, unpack
+from faults_tools import FORMAT_1, save_rows, unpack
+from indexing_tools import MODULE, ask
 
 from kernelindex import queries
 from kernelindex.analysis.analyze import analyze, is_current
