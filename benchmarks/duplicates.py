@@ -10,16 +10,14 @@ import ast
 import json
 import random
 import re
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import combinations
 from pathlib import Path
+
+from measuring import measure
 
 from kernelindex.analysis.analyze import analyze
 from kernelindex.analysis.duplicates import LEVELS
@@ -159,16 +157,10 @@ def speed(rows: list[Row], seed: int, folder: Path) -> None:
     rows = random.Random(seed).sample(rows, len(rows))
     for size in (len(rows) // 4, len(rows) // 2, len(rows)):
         db = folder / f"{size}.duckdb"
-        indexing = _timed("index", _written(folder / "rows.jsonl", rows[:size]), "--db", db)
-        analysis = _timed("analyze", "--db", db)
-        for label, theirs, ours in zip(("CPU", "wall"), indexing, analysis, strict=True):
+        indexing = measure("index", _written(folder / "rows.jsonl", rows[:size]), "--db", db)
+        analysis = measure("analyze", "--db", db)
+        for label, theirs, ours in (("CPU", indexing.cpu, analysis.cpu), ("wall", indexing.wall, analysis.wall)):
             print(f"{size:,} rows, {label}: index {theirs:.1f} s, analyze {ours:.1f} s, ratio {ours / theirs:.2f}")
-
-
-def _timed(*arguments: str | Path) -> tuple[float, float]:
-    before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.monotonic()
-    subprocess.run([sys.executable, "-m", "kernelindex.cli", *arguments], check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, time.monotonic() - start
 
 
 def _written(path: Path, rows: Iterable[Row]) -> Path:

@@ -4,19 +4,17 @@ The whole command is timed, with its start-up and the merge, beside only making 
 """
 
 import argparse
-import os
 import random
-import subprocess
-import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from measuring import measure
 
 _GROUP = 10_000  # rows, of which one is relevant
 _MODULE = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n        return x.relu()\n"
-_PLAIN = "import sys, pyarrow.parquet as pq\nfor b in pq.ParquetFile(sys.argv[1]).iter_batches(100): b.to_pylist()"
 
 
 def _table(codes: list[str]) -> pa.Table:
@@ -35,13 +33,11 @@ def write(path: Path, rows: int) -> None:
         writer.write_table(_table([vast, _MODULE + vast]))
 
 
-def measure(*arguments: object) -> tuple[float, int]:
-    """CPU seconds, and the peak memory of the largest process in MB."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"the command failed: {arguments}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1_000
+def _plain_seconds(table: Path) -> float:
+    start = time.process_time()
+    for batch in pq.ParquetFile(table).iter_batches(100):
+        batch.to_pylist()
+    return time.process_time() - start
 
 
 def main() -> None:
@@ -54,12 +50,11 @@ def main() -> None:
         return
     with tempfile.TemporaryDirectory() as folder:
         table, db = Path(folder, "files.parquet"), Path(folder, "i.duckdb")
-        measure(__file__, "--rows", given.rows, "--write", table)  # apart, as a child inherits its parent's peak
-        ours = measure("-m", "kernelindex.cli", "index", table, "--db", db, "--workers", 1)
-        plain = measure("-c", _PLAIN, table)
-    for name, (cpu, peak) in {"index": ours, "Python objects alone": plain}.items():
-        print(f"{name}: {cpu:.1f} CPU s, {given.rows / cpu:,.0f} rows a second, peak {peak} MB")
-    print(f"ratio of CPU time: {ours[0] / plain[0]:.2f}")
+        write(table, given.rows)
+        ours, plain = measure("index", table, "--db", db, "--workers", 1), _plain_seconds(table)
+    for name, cpu in {"index": ours.cpu, "Python objects alone": plain}.items():
+        print(f"{name}: {cpu:.1f} CPU s, {given.rows / cpu:,.0f} rows a second")
+    print(f"ratio of CPU time: {ours.cpu / plain:.2f}; peak of index with its worker: {ours.peak_bytes / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

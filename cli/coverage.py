@@ -38,8 +38,6 @@ def coverage(
 
     Example: kernelindex coverage torch.nn.functional
     """
-    import pyarrow as pa
-
     from ..analysis import coverage as lists
     from ..indexer.store import reading
     from ..queries import Result
@@ -52,8 +50,7 @@ def coverage(
         answer = lists.support(con, ops.items, top=top) if supported else lists.coverage(con, ops.items)
         grouped = lists.grouped(con)
     if isinstance(answer, lists.Support):
-        nothing = Result(pa.table({name: [] for name in lists.Unlock._fields}))
-        emit(Result.of(answer.next_ops) if answer.next_ops else nothing, format, output)
+        emit(Result.of(answer.next_ops, lists.Unlock._fields), format, output)
         _say_support(answer)
     else:
         emit(Result.of(answer), format, output)

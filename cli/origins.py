@@ -37,8 +37,6 @@ def origins(
 
     Example: kernelindex origins --where "stars >= 100" --clone octo/nets=../nets
     """
-    import pyarrow as pa
-
     from ..analysis.origins import job
     from ..queries import Result
 
@@ -50,8 +48,7 @@ def origins(
     except KeyboardInterrupt:
         say("Interrupted. The origins so far are kept, and the same command resumes.")
         raise typer.Exit(130) from None
-    empty = Result(pa.table({name: [] for name in job.Count._fields}))
-    emit(Result.of(report.counts) if report.counts else empty, format, output)
+    emit(Result.of(report.counts, job.Count._fields), format, output)
     say(f"{sum(count.n_rows for count in report.counts):,} rows chosen; {report.looked_up:,} modules looked up now.")
     if any(count.status != "found" for count in report.counts):
         say("`kernelindex query missing_origins` says why a row was not found.")

@@ -17,8 +17,10 @@ class Result:
     table: pa.Table
 
     @classmethod
-    def of(cls, records: Sequence[Any]) -> Self:
-        """From named tuples."""
+    def of(cls, records: Sequence[Any], columns: Sequence[str] = ()) -> Self:
+        """From named tuples. If there are none, it has `columns`."""
+        if not records:
+            return cls(pa.table({name: [] for name in columns}))
         return cls(pa.Table.from_pylist([record._asdict() for record in records]))
 
     @property

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import runpy
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -13,6 +15,7 @@ from indexing_tools import save
 from kernelindex.cli.demo import SAMPLE
 from kernelindex.cli.main import main
 from kernelindex.indexer.indexing import index
+from kernelindex.indexer.store import writing
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -50,6 +53,21 @@ def make_index(tmp_path_factory):
         return folder / "rows.duckdb"
 
     return make
+
+
+@pytest.fixture(scope="session")
+def empty_db(tmp_path_factory):
+    db = tmp_path_factory.mktemp("empty") / "empty.duckdb"
+    with writing(db):
+        return db
+
+
+@pytest.fixture(scope="session")
+def case_db(request):
+    """By name, the indexes that the named queries are tested on."""
+    return cache(
+        lambda name: runpy.run_path(str(ROOT / "tests" / "queries" / "cases" / f"{name}.py"))["build"](request)
+    )
 
 
 @pytest.fixture

@@ -89,8 +89,12 @@ def scratch(target: Path) -> Iterator[Path]:
         with _naming(target):
             yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        os.close(descriptor)
+        try:
+            shutil.rmtree(folder, ignore_errors=True)
+        finally:
+            if os.fstat(descriptor).st_nlink:  # Ctrl-C cut it short
+                shutil.rmtree(folder, ignore_errors=True)
+            os.close(descriptor)
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from streamlit.util import calc_hash
 from kernelindex.analysis.analyze import analyze
 from kernelindex.cli.demo import GPU_RUN
 from kernelindex.indexer.indexing import index
-from kernelindex.indexer.store import writing
 from kernelindex.validator.runs import import_runs
 
 HOSTILE = "<img src=x onerror=alert(1)> **bold** [link](javascript:alert(1)) ![i](x) :red[x] $x$ '; --"
@@ -40,13 +39,6 @@ def page():
 def bare_db(sample_db):
     """The sample, never validated or analysed."""
     return sample_db
-
-
-@pytest.fixture(scope="session")
-def empty_db(tmp_path_factory):
-    db = tmp_path_factory.mktemp("empty") / "empty.duckdb"
-    with writing(db):
-        return db
 
 
 @pytest.fixture(scope="session")

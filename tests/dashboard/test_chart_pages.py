@@ -1,9 +1,6 @@
 """The pages of ops, fusion, validation and provenance: their figures, and the entries behind each."""
 
-import runpy
 from collections import defaultdict
-from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -12,13 +9,6 @@ from kernelindex.dashboard import address, behind, widgets
 
 PAGES = ["ops", "fusion", "validation", "provenance"]
 SUPPORT = "What should a back end with these ops support next?"
-
-
-@pytest.fixture(scope="module")
-def case_db(request):
-    """The indexes that the named queries are tested on."""
-    cases = Path(__file__).parents[1] / "queries" / "cases"
-    return cache(lambda name: runpy.run_path(str(cases / f"{name}.py"))["build"](request))
 
 
 @pytest.fixture

@@ -57,7 +57,7 @@ def test_tabs_keep_their_own_filters(full_db):
         assert list(pool.map(count, ["sample", "hostile"] * 3)) == [28, 1] * 3
 
 
-def test_the_controls_write_the_url_and_the_export_command_keeps_the_same_rows(page, full_db, cli):
+def test_the_controls_write_the_url_and_the_export_command_keeps_the_same_rows(page, full_db, program):
     app = page("overview", full_db, source="sample")
     assert figures(app)["Entries"] == "28" and figures(app)["Triton kernels"] == "37"
     app.multiselect(key="filter_op").select("relu").run()
@@ -65,7 +65,7 @@ def test_the_controls_write_the_url_and_the_export_command_keeps_the_same_rows(p
     assert {"source", "op", "verified"} == set(app.query_params)
     kept = figures(app)["Entries"]
     assert 0 < int(kept) < 28
-    assert f"Wrote {kept} rows" in cli(*shlex.split(app.sidebar.code[0].value)[1:]).stderr
+    assert f"Wrote {kept} rows" in program(*shlex.split(app.sidebar.code[0].value)[1:]).stderr
     assert figures(app.button(key="clear_filters").click().run())["Entries"] == "29"
 
 
@@ -118,10 +118,10 @@ def test_a_download_guards_against_formulas(empty_db):
         assert as_file(queries.execute(con, "SELECT '=1+1' AS a, -2 AS b"), "q.csv") == b"a,b\r\n'=1+1,-2\r\n"
 
 
-def test_what_stops_the_server_is_one_line(cli, bare_db):
-    missing = cli("dashboard")
+def test_what_stops_the_server_is_one_line(program, bare_db):
+    missing = program("dashboard")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        busy = cli("dashboard", "--db", bare_db, "--port", taken.getsockname()[1])
+        busy = program("dashboard", "--db", bare_db, "--port", taken.getsockname()[1])
     for done, reason in ((missing, "there is no index"), (busy, "Address already in use")):
         assert done.returncode == 2 and reason in done.stderr and done.stderr.count("\n") == 1
 

@@ -1,6 +1,5 @@
 """One whole visit in a real browser, from `demo --serve` to new rows that arrive while it is open."""
 
-import json
 import os
 import re
 import shutil
@@ -12,7 +11,11 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
+from indexing_tools import ask, save
 from playwright.sync_api import expect, sync_playwright
+
+from kernelindex.validator.records import Environment, Settings, Verdict
+from kernelindex.validator.runs import Journal, new_run
 
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
 
@@ -59,7 +62,7 @@ def visit(tab, title):
     settled(tab, title)
 
 
-def test_a_whole_visit(tab, url, cli, tmp_path, sample_rows, hostile):
+def test_a_whole_visit(tab, url, program, tmp_path, sample_rows, hostile):
     requests = []
     tab.on("request", lambda request: requests.append(urlsplit(request.url)))
     tab.goto(url)
@@ -90,17 +93,17 @@ def test_a_whole_visit(tab, url, cli, tmp_path, sample_rows, hostile):
     assert download.value.path().read_bytes() == b"n\r\n'=28\r\n"
     expect(tab.locator('[aria-label="Download as CSV"]').last).to_be_hidden()
 
-    row = sample_rows["GatedSwish"]
-    row = row | {"repo_name": hostile, "python_code": f"# {hostile}\n{row['python_code']}"}
-    (tmp_path / "late.jsonl").write_text(json.dumps(row))
-    assert cli("index", "late.jsonl", "--wait", 5, "--workers", 1).returncode == 0
+    row, db = sample_rows["GatedSwish"] | {"repo_name": hostile}, tmp_path / "kernelindex.duckdb"
+    late = [row | {"uuid": n, "python_code": f"# {hostile}{n}\n{row['python_code']}"} for n in (0, 1)]
+    assert program("index", save(tmp_path / "late.jsonl", late), "--wait", 5, "--workers", 1).returncode == 0
+    [(code_hash,)] = ask(db, "SELECT code_hash FROM entries WHERE entry_id = 'late.jsonl:0'")
+    with Journal(db, new_run(Settings("interpreter"), Environment("3.12", "2.11", "3.6", None, None, None))) as journal:
+        journal.add(code_hash, Verdict("pass"), 1.0)
+        assert journal.merge(5) == 1
     tab.get_by_role("button", name="Clear filters").click()
-    expect(tab.get_by_text("29 of 29 entries")).to_be_visible()
+    expect(tab.get_by_text("30 of 30 entries")).to_be_visible()
     visit(tab, "Overview")
     expect(tab.locator('.st-key-status path[aria-label*="not validated"]')).to_be_visible()
-    done = cli("validate", "--backend", "interpreter", "--where", "source <> 'sample'", "--workers", 1, "--wait", 5)
-    assert done.returncode == 0, done.stderr
-    tab.reload()
     expect(tab.locator('.st-key-status path[aria-label*="entries: 20; status: pass"]')).to_be_visible()
 
     assert {request.hostname for request in requests if request.scheme.startswith("http")} == {"localhost"}

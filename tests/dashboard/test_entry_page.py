@@ -9,6 +9,14 @@ import pytest
 
 from kernelindex.dashboard.flow import Step, picture, tracks
 
+CODE = ["python_code", "triton_code", "original_triton_code"]
+
+
+@pytest.fixture(scope="module")
+def odd_db(make_index, sample_rows):
+    linked = {"uuid": 9, "entry_point": "<b>M", "python_code": "import torch", "repo_link": "https://example.org/r"}
+    return make_index([linked, *({"uuid": n, name: sample_rows["ConvThenRelu"][name]} for n, name in enumerate(CODE))])
+
 
 def texts(app):
     return [text.value for text in app.main.text]
@@ -42,17 +50,16 @@ def test_corpus_text_stays_text_and_duplicates_are_links(page, full_db, hostile)
     assert app.tabs[4].dataframe[0].value["entry_id"][0].startswith("./entry?id=sample")
 
 
-def test_a_web_link_is_a_link_and_a_name_is_escaped(page, make_index):
-    row = {"uuid": 1, "entry_point": "<b>M", "python_code": "import torch", "repo_link": "https://example.org/r"}
-    app = page("entry", make_index([row]), id="rows:1")
+def test_a_web_link_is_a_link_and_a_name_is_escaped(page, odd_db):
+    app = page("entry", odd_db, id="rows:9")
     assert [button.proto.url for button in app.get("link_button")] == ["https://example.org/r"]
     assert any(">&lt;b&gt;M<" in part.proto.body for part in app.get("html"))
 
 
-@pytest.mark.parametrize("column", ["python_code", "triton_code", "original_triton_code"])
-def test_one_code_column_alone(page, make_index, sample_rows, column):
+@pytest.mark.parametrize("column", CODE)
+def test_one_code_column_alone(page, odd_db, sample_rows, column):
     code = sample_rows["ConvThenRelu"][column]
-    app = page("entry", make_index([{"uuid": 1, column: code}]), id="rows:1")
+    app = page("entry", odd_db, id=f"rows:{CODE.index(column)}")
     assert [part.value.strip() for part in app.tabs[0].code] == [code.strip()]
     assert not labels(app, "download_button")
     assert "kernelindex validate" in app.tabs[3].info[0].value

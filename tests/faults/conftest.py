@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 import pytest
-from faults_tools import DB, facts, files, names, run, run_here, unpack
+from faults_tools import DB, VALIDATE, VERDICTS, facts, files, names, run, run_here, unpack
 from indexing_tools import ask, row, save
 
 from kernelindex.indexer.store import writing
@@ -15,11 +15,10 @@ COMMANDS = {
     "first index": INDEX,
     "index": (*INDEX, "--name=sample"),  # it replaces the sample's rows
     "analyze": ("analyze",),
-    "validate": ("validate", "--backend=interpreter", "--workers=1", "--where=uuid < 2"),
+    "validate": VALIDATE,
     "export": ("export", "subset", "--as-published", "--layout=jsonl", "--output=funnel.csv"),
     "query": ("query", "FROM texts", "--output=out/texts.parquet"),
 }
-VERDICTS = "SELECT code_hash, status FROM results JOIN runs USING (run_id) WHERE backend = 'interpreter' ORDER BY ALL"
 
 
 class Scenario(NamedTuple):

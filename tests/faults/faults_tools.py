@@ -22,7 +22,9 @@ from kernelindex.indexer.store.schema import relations
 
 FORMAT_1 = Path(__file__).with_name("format_1.duckdb.xz")
 DB = "kernelindex.duckdb"
-WIDE = int(os.environ.get("KERNELINDEX_FAULT_MOMENTS", 0))
+VALIDATE = ("validate", "--backend=interpreter", "--workers=1", "--where=uuid < 2")
+VERDICTS = "SELECT code_hash, status FROM results JOIN runs USING (run_id) WHERE backend = 'interpreter' ORDER BY ALL"
+WIDE = int(os.environ.get("KERNELINDEX_FAULT_MOMENTS", 0))  # how many moments to try, besides every step
 # A fork of a process that has done the imports saves a second a run. A wide sweep starts each run from nothing.
 PROCESSES = multiprocessing.get_context("spawn" if WIDE else "forkserver")
 PRELOADED = ("cli.main", "indexer.indexing", "analysis.analyze", "analysis.export", "queries")

@@ -10,10 +10,9 @@ FREE = {  # kB
     "first index": [0, 1_000],  # nothing fits, and then all but the new index
     "index": [16, 100],  # no batch fits, and then all but DuckDB's log
     "analyze": [0],
-    "validate": [0, 4] if WIDE else [4],  # the journal fits in 4
     "export": [0, 300],
     "query": [16],
-}
+} | ({"validate": [0, 4]} if WIDE else {})  # the journal fits in 4
 
 
 def check_unchanged(case, folder, done, cause):

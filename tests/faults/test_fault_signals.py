@@ -1,7 +1,4 @@
-"""SIGKILL and Ctrl-C. Wherever one lands, the result is the old one or the new one, and the next run completes.
-
-`KERNELINDEX_FAULT_MOMENTS=50 pytest tests/faults` tries both signals at every step, and at 50 moments between them.
-"""
+"""SIGKILL and Ctrl-C. Wherever one lands, the result is the old one or the new one, and the next run completes."""
 
 import random
 import shutil
@@ -21,9 +18,8 @@ STEPS = {
     "index": "start+, read+, rename started.json, process+, process+, rename kept.parquet, rename ready.json, "
     "write+, write+, commit, close, remove ready.json",
     "analyze": "start+, read+, mkdir kernelindex.duckdb.work+, write+, commit, commit+, close, close+",
-    "validate": "start+, process, read+, leave+, write, commit, close",
-    "export": "start+, read+, mkdir new+, mkdir new+, rename old, rename subset, rmdir old, remove partial+, "
-    "rename funnel.csv",
+    "export": "start+, read+, mkdir new+, mkdir new+, rename old, rename subset, mkdir new, rmdir old, "
+    "rename funnel.csv, remove partial+",
 }
 
 
@@ -44,15 +40,19 @@ def all_moments(case, seed):
 
 
 @pytest.mark.parametrize("stops", [[SIGKILL], [SIGINT]] if WIDE else [[SIGKILL, SIGINT]], ids=lambda s: s[0].name)
-@pytest.mark.parametrize("command", STEPS)
+@pytest.mark.parametrize("command", [*STEPS, "validate"] if WIDE else STEPS)
 def test_a_job_that_is_stopped_again_and_again(scenario, tmp_path, command, stops):
     case = scenario(command)
     folder = case.copy(tmp_path / "run")
     moments = all_moments(case, f"{command} {stops}") if WIDE else chosen_moments(case, command)
     for (step, delay), stop in zip(moments, cycle(stops)):
+        unfinished = set(folder.rglob("*.partial"))
         check_stopped(run(folder, case.arguments, signal=stop, step=step, delay=delay), stop)
-        between_renames = command == "export" and stop == SIGKILL and not (folder / "subset").exists()
-        assert between_renames or case.is_whole(found := case.state(folder)), (step, delay, stop)
+        if stop == SIGINT:  # at worst it falls between making a folder and using it
+            assert not [path for path in set(folder.rglob("*.partial")) - unfinished if names(path) or not delay], step
+        found = case.state(folder)
+        between_renames = command == "export" and stop == SIGKILL and not found
+        assert between_renames or case.is_whole(found), (step, delay, stop)
         if WIDE and (between_renames or found == case.after):  # so that later moments, too, meet an unfinished job
             case.check_next_run(folder)
             shutil.rmtree(folder)

@@ -2,9 +2,8 @@
 
 from signal import SIGINT, SIGKILL
 
-import pytest
 from faults_tools import DB, check_refused, check_stopped, facts, linux_only, names, run, unpack
-from indexing_tools import MODULE
+from indexing_tools import MODULE, ask, row
 
 from kernelindex.analysis.duplicates.parallel import SMALLEST_BATCH
 from kernelindex.indexer.store import writing
@@ -37,10 +36,8 @@ def test_analyze_changes_nothing_if_a_worker_or_their_parent_is_killed(tmp_path)
     assert facts(db)["duplicates"] != before["duplicates"] and names(tmp_path) == [DB]
 
 
-def test_validate_names_a_killed_fork_server(tmp_path):
-    """tests/validation/test_job.py has the workers that die under a row."""
-    pytest.importorskip("triton")
-    before = facts(db := unpack(tmp_path))
-    done = run(tmp_path, ["validate", "--backend=interpreter"], signal=SIGKILL, workers=True, **SOON)
-    check_refused(done.returncode, done.stderr.partition("\n")[2])
-    assert "fork server ended (status -9)" in done.stderr and facts(db) == before and names(tmp_path) == [DB]
+def test_index_names_a_row_that_stalls_its_worker(make_index, monkeypatch):
+    monkeypatch.setattr("kernelindex.indexer.pool.DEADLINE", 0)
+    assert ask(make_index([row(7)]), "SELECT entry_id, kind, reason FROM problems") == [
+        ("rows:7", "crash", "reading it took over 0 s")
+    ]

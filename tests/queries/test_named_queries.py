@@ -11,8 +11,6 @@ path of the index that they run on. It runs once, and can ask for any session fi
 and one or more of `rows` (all, in order), `first` (the leading ones), `includes` (some, anywhere) and `count`.
 """
 
-import runpy
-from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -21,7 +19,6 @@ import yaml
 
 from kernelindex import queries
 from kernelindex.indexer.errors import KernelIndexError
-from kernelindex.indexer.store import writing
 
 FILES = sorted(Path(__file__).with_name("cases").glob("*.yaml"))
 CASES = [(path, case) for path in FILES for case in yaml.safe_load(path.read_text())]
@@ -29,22 +26,10 @@ CHECKS = {"rows", "first", "includes", "count"}
 PLAIN = [name for name, query in queries.named().items() if not query.parameters]
 
 
-@pytest.fixture(scope="module")
-def index_for(request):
-    return cache(lambda path: runpy.run_path(str(path.with_suffix(".py")))["build"](request))
-
-
-@pytest.fixture(scope="module")
-def empty_db(tmp_path_factory):
-    db = tmp_path_factory.mktemp("empty") / "empty.duckdb"
-    with writing(db):
-        return db
-
-
 @pytest.mark.parametrize(("path", "case"), CASES, ids=[f"{path.stem}-{case['query']}" for path, case in CASES])
-def test_known_values(index_for, path, case):
+def test_known_values(case_db, path, case):
     assert CHECKS & set(case) and set(case) <= CHECKS | {"query", "params", "columns", "where"}
-    result = queries.run(index_for(path), case["query"], case.get("params"))
+    result = queries.run(case_db(path.stem), case["query"], case.get("params"))
     kept = [row for row in result.dicts() if all(row[key] == value for key, value in case.get("where", {}).items())]
     rows = [[row[column] for column in case.get("columns", result.columns)] for row in kept]
     found = {
