@@ -43,7 +43,9 @@ class Scenario(NamedTuple):
 
     def check_finished(self, folder):
         assert self.state(folder) == self.after
-        assert [name for name in names(folder) if name != f"{DB}.wal"] == self.names  # only a write folds the log in
+        # A run that finds nothing to write leaves DuckDB's log, and an empty work folder.
+        assert [name for name in names(folder) if name not in (f"{DB}.wal", f"{DB}.work")] == self.names
+        assert not files(folder / f"{DB}.work")
 
     def check_next_run(self, folder):
         run_here(folder, self.arguments)
