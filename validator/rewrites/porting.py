@@ -45,7 +45,11 @@ def port(code: str, known: Sequence[Rewrite] = REWRITES) -> Ported:
 
 def _import_lines(code: str) -> Iterator[tuple[Line, Sequence[cst.CSTNode]]]:
     """The top-level lines that may import, with their statements. Parsing the rest would be most of the cost."""
+    left = code.count("import")
     for line in logical_lines(code):
+        if left <= 0:  # never, if a comment has the word
+            return
+        left -= line.text.count("import")
         if line.indent == 0 and "import" in line.text and not line.error:
             _, header, simple, _ = parse_clause(line.text, False)
             if header is None:
