@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 from libcst.metadata import MetadataWrapper, PositionProvider, QualifiedNameProvider
 from measuring import Measured, measure
 
-from kernelindex.indexer.pool import cores
+from kernelindex.indexer.children import cores
 from kernelindex.indexer.readers import resolve
 from kernelindex.indexer.records import Entry
 

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from measuring import measure
 
-from kernelindex.indexer.pool import cores
+from kernelindex.indexer.children import cores
 from kernelindex.indexer.readers.columns import CODE_COLUMNS
 
 _QUERIES = ("op_lowering", "fused_pairs", "distinct_modules")

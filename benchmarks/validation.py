@@ -17,7 +17,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from kernelindex.indexer.pool import cores
+from kernelindex.indexer.children import cores
 from kernelindex.indexer.store import DEFAULT_WAIT, reading
 from kernelindex.validator.job.selection import Selection
 from kernelindex.validator.job.server import ForkServer

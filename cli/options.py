@@ -24,7 +24,9 @@ Db = Annotated[Path, typer.Option("--db", envvar="KERNELINDEX_DB", metavar="PATH
 Wait = Annotated[
     float, typer.Option("--wait", min=0, metavar="SECONDS", help="How long to wait if another program holds the index.")
 ]
-Workers = Annotated[int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one a core.")]
+Workers = Annotated[
+    int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one a core, for index up to 8.")
+]
 Ray = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT, or at auto.")
 ]

@@ -85,12 +85,10 @@ def validate(
 
 
 def _counts(report: "Report") -> "Result":
-    import pyarrow as pa
-
     from ..queries import Result
     from ..validator.job import Count
 
-    return Result.of(report.counts) if report.counts else Result(pa.table({name: [] for name in Count._fields}))
+    return Result.of(report.counts, Count._fields)
 
 
 def _finish(report: "Report", time: bool) -> None:

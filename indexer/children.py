@@ -1,9 +1,13 @@
-"""What the worker processes of `index` and `analyze` have in common."""
+"""How many worker processes to start, and what those of `index` and `analyze` have in common."""
 
 import os
 import sys
 import threading
 import time
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def environment() -> dict[str, str]:

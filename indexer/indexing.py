@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
+from .children import cores
 from .errors import KernelIndexError, first_line
 from .job import Job, Progress
 from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, remarks, unchanged
-from .pool import USUAL_MOST, Pool, cores
+from .pool import USUAL_MOST, Pool
 from .ray_pool import ray_pool
 from .readers import Source, resolve
 from .readers.card import Declared

@@ -19,10 +19,6 @@ USUAL_MOST = 8  # workers, unless the user asks for more: so many stay within 2 
 DEADLINE = 300.0  # seconds for a batch, which normally takes one or two
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class _LostError(Exception):
     pass
 

@@ -8,9 +8,8 @@ import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from ...indexer.children import end_with, environment
+from ...indexer.children import cores, end_with, environment
 from ...indexer.errors import KernelIndexError
-from ...indexer.pool import cores
 from .fingerprint import Fingerprint, fingerprint
 
 Text = tuple[str, str | None]  # code and entry point

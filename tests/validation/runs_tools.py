@@ -1,14 +1,11 @@
 """Runs that are made from verdicts, with no torch."""
 
 import shutil
-import sys
 from dataclasses import replace
-from subprocess import CompletedProcess
 
 import pytest
 
 from kernelindex import queries
-from kernelindex.cli.main import main
 from kernelindex.validator.records import CompiledKernel, Environment, Settings, Timing, TrialResult, Verdict
 from kernelindex.validator.runs import Journal, new_run
 
@@ -50,18 +47,3 @@ def record(db, verdicts, settings=GPU, environment=H100, finish=True, **fields):
 @pytest.fixture(name="db")
 def db_fixture(sample_db, tmp_path):
     return shutil.copy(sample_db, tmp_path / "kernelindex.duckdb")
-
-
-@pytest.fixture(name="program")
-def program_fixture(tmp_path, monkeypatch, capsys):
-    """The program's entry point, in this process and in the folder of `db`."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("KERNELINDEX_DB", raising=False)
-
-    def run(*args):
-        monkeypatch.setattr(sys, "argv", ["kernelindex", *map(str, args)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return CompletedProcess(args, stop.value.code, *capsys.readouterr())
-
-    return run

@@ -1,6 +1,6 @@
 """The recorded GPU run that `demo` imports."""
 
-from runs_tools import db_fixture, program_fixture, rows  # noqa: F401
+from runs_tools import db_fixture, rows  # noqa: F401
 
 from kernelindex.cli.demo import GPU_RUN
 from kernelindex.validator.runs import import_runs

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from runs_tools import GPU, H100, PASS, REPAIRED, db_fixture, program_fixture, record  # noqa: F401
+from runs_tools import GPU, H100, PASS, REPAIRED, db_fixture, record  # noqa: F401
 
 from kernelindex.validator.records import Verdict
 from kernelindex.validator.runs.diff import classify

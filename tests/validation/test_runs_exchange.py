@@ -6,7 +6,7 @@ import random
 import shutil
 
 import pytest
-from runs_tools import PASS, REPAIRED, db_fixture, program_fixture, record, rows  # noqa: F401
+from runs_tools import PASS, REPAIRED, db_fixture, record, rows  # noqa: F401
 
 from kernelindex.indexer.errors import KernelIndexError
 from kernelindex.validator.records import Verdict

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import duckdb
 import pytest
-from runs_tools import GPU, H100, PASS, REPAIRED, db_fixture, program_fixture, record, rows  # noqa: F401
+from runs_tools import GPU, H100, PASS, REPAIRED, db_fixture, record, rows  # noqa: F401
 
 from kernelindex.indexer.indexing import index
 from kernelindex.indexer.store import IndexBusyError, reading

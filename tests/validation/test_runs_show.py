@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from runs_tools import PASS, REPAIRED, db_fixture, program_fixture, record  # noqa: F401
+from runs_tools import PASS, REPAIRED, db_fixture, record  # noqa: F401
 
 from kernelindex.validator.rewrites import port
 

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from typing import NamedTuple, Protocol
 
+from ...indexer.children import cores
 from ..records import Environment, Settings, Task
 from .pool import Judged, Pool
 from .server import ForkServer, Host
@@ -54,8 +55,6 @@ class Machine:
 
     @contextmanager
     def crew(self, demand: Demand) -> Iterator[Crew]:
-        from ...indexer.pool import cores  # it brings the parser, whose import must not delay the fork server
-
         host = self._server.ready()
         size = min(demand.workers or capacity(cores(), len(host.devices)), demand.rows)
         start = starter(self._server, self._settings, size, demand.memory_limit)
