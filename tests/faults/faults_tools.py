@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import pytest
@@ -54,7 +55,9 @@ def run(folder, arguments, **plan):
     with tempfile.TemporaryDirectory() as name:
         (notes := Path(name)).joinpath("tmp").mkdir()
         process = PROCESSES.Process(target=program, args=(folder, arguments, Plan(**plan), notes))
-        process.start()
+        with pytest.MonkeyPatch.context() as patch:  # the child would run `__main__`, which Streamlit's tests replace
+            patch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+            process.start()
         process.join(PATIENCE)
         if (status := process.exitcode) is None:
             process.kill()
