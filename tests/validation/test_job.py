@@ -206,7 +206,9 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(make_index, tmp_path):
     sizes = set()
     for stop, code in ((signal.SIGKILL, -9), (signal.SIGINT, 130)):
         reached.unlink(missing_ok=True)
-        with subprocess.Popen([*COMMAND, f"--db={db}", "--backend=interpreter"]) as job:
+        command = [*COMMAND, f"--db={db}", "--backend=interpreter"]
+        # Tests that run as a background job would hand on an ignored SIGINT.
+        with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as job:
             until(lambda: reached.exists() or job.poll() is not None)
             if stop == signal.SIGKILL:  # the journal has its heading and the first verdict
                 until(lambda: any(path.read_text().count("\n") > 1 for path in db.parent.glob("*.work/*/*")))
