@@ -10,8 +10,9 @@ from ..indexer.records import Shape
 from ..indexer.syntax.lines import normalise
 from ..indexer.syntax.nodes import as_shape
 
-_PREAMBLE = re.compile(r"^(assert_size_stride|async_compile) = ", re.MULTILINE)
-_KERNEL = re.compile(r"^@triton\.jit\ndef triton_(?:poi|red|per|spl|tem|for)_.*\n(?:[ \t)#].*\n|\n)*", re.MULTILINE)
+_FROM_INDUCTOR = re.compile(
+    r"^(?:(?:assert_size_stride|async_compile) = |@triton\.jit\ndef triton_(?:poi|red|per|spl|tem|for)_)", re.MULTILINE
+)
 
 
 class SlotLayout(NamedTuple):
@@ -46,13 +47,12 @@ def read_wrapping(code: str) -> Wrapping | None:
     The code has been imported, so Python's own parser reads it, in a fraction of libcst's time.
     """
     text = normalise(code)
-    host, kernels = _KERNEL.subn(lambda kernel: "\n" * kernel[0].count("\n"), text)  # they are most of the text
-    body = ast.parse(host).body
+    body = ast.parse(text).body
     classes = [node for node in body if isinstance(node, ast.ClassDef)]
     forwards = [f for cls in classes if cls.name.endswith("New") for f in _functions(cls.body, "forward")]
     methods = [method for cls in classes if cls.name == "Runner" for method in cls.body]
     calls = [f for f in _functions([*body, *methods], "call") if ast.unparse(f.args) in ("args", "self, args")]
-    if not (forwards and calls and (kernels or _PREAMBLE.search(text))):
+    if not (forwards and calls and _FROM_INDUCTOR.search(text)):
         return None
     forward, lines = forwards[-1], text.split("\n")
     margin = lines[forward.lineno - 1][: forward.col_offset]
