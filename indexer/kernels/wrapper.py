@@ -13,8 +13,6 @@ from .host import Host
 
 
 class Wrapper(NamedTuple):
-    name: str
-    forward: Statement
     arguments: list[str]  # such as `self.fc.0.weight` and `input_0`, in the order of the slots
     outputs: tuple[int, ...] | None
 
@@ -24,11 +22,11 @@ def find_wrapper(source: Source) -> Wrapper | None:
         if type(cls.node) is cst.ClassDef and cls.node.name.value.endswith("New"):
             for method in reversed(cls.body):
                 if type(method.node) is cst.FunctionDef and method.node.name.value == "forward":
-                    return _read(cls.node.name.value, method)
+                    return _read(method)
     return None
 
 
-def _read(name: str, forward: Statement) -> Wrapper:
+def _read(forward: Statement) -> Wrapper:
     bound: dict[str, str] = {}
     arguments: list[str] = []
     outputs = None
@@ -41,7 +39,7 @@ def _read(name: str, forward: Statement) -> Wrapper:
             case cst.Return() as node:
                 indexes = (as_int(literal(inner.value)) for inner in walk(node) if type(inner) is cst.Index)
                 outputs = tuple(index for index in indexes if index is not None)
-    return Wrapper(name, forward, arguments, outputs)
+    return Wrapper(arguments, outputs)
 
 
 def _path(node: cst.CSTNode) -> str:
