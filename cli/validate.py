@@ -11,7 +11,6 @@ from .output import chosen, emit, say
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from ..queries import Result
     from ..validator.job import Report
 
 
@@ -57,8 +56,11 @@ def validate(
 
     Example: kernelindex validate --backend interpreter --where "n_library_calls = 0"
     """
+    from ..indexer.storable import spare_pandas
+    from ..queries import Result
     from ..validator import job
 
+    spare_pandas()
     chosen(format, output)
     settings = Settings(backend.value, trials, seed, timeout, tf32, arch, time, function)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
@@ -80,15 +82,8 @@ def validate(
     except KeyboardInterrupt:
         say("Interrupted. The verdicts so far are kept, and the same command resumes.")
         raise typer.Exit(130) from None
-    emit(_counts(report), format, output)
+    emit(Result.of(report.counts, job.Count._fields), format, output)
     _finish(report, time)
-
-
-def _counts(report: "Report") -> "Result":
-    from ..queries import Result
-    from ..validator.job import Count
-
-    return Result.of(report.counts, Count._fields)
 
 
 def _finish(report: "Report", time: bool) -> None:

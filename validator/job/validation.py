@@ -13,7 +13,6 @@ from ..backends import NAMES
 from ..backends.architectures import check_arch
 from ..records import Environment, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
-from ..runs.storage import warm_up
 from .machine import Demand, Machine
 from .pool import Judged
 from .ray_pool import Cluster
@@ -55,7 +54,6 @@ def validate(
         selection = Selection(spool, db, where, wait)
         if not (chosen := selection.longest_first()):
             return Report(None, 0, 0, ())
-        warm_up()
         with place.crew(Demand(len(chosen), workers, memory_limit, selection.task)) as (pool, host, size):
             fresh = new_run(replace(settings, backend=host.backend), pool.environment(), where)
             notice(_describe(host, fresh.environment, size))

@@ -48,13 +48,6 @@ def _result_row(result: Result) -> dict[str, Any]:
     return vars(result) | vars(verdict) | timing | {"repaired": verdict.repaired_code is not None}
 
 
-def warm_up() -> None:
-    """Arrow imports pandas, if there is one, for its first table. A job pays for that while it waits for torch."""
-    import pyarrow as pa
-
-    pa.array([])
-
-
 def _insert(con: duckdb.DuckDBPyConnection, table: str, rows: Iterable[dict[str, Any]]) -> None:
     """Each row gives the table's columns by name. Its other keys are ignored."""
     import pyarrow as pa
