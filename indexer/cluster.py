@@ -1,6 +1,5 @@
 """The connection to a Ray cluster that the user has started. Ray is optional, and imported only here and on use."""
 
-import hashlib
 import logging
 import re
 import socket
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import KernelIndexError, first_line
+from .hashes import package_hash
 
 RETRIES = 3  # for work whose Ray process died
 _CONNECT = 10.0  # seconds
@@ -58,11 +58,8 @@ def result(ray: Any, reference: Any) -> Any:
 @cache
 def release() -> str:
     """Identifies the code that finds facts and verdicts."""
-    folders = [Path(__file__).parents[1] / name for name in ("indexer", "validator")]
-    files = sorted(
-        path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".json", ".jsonl")
-    )
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files) + version("libcst").encode()).hexdigest()
+    ours = [package_hash(Path(__file__).parents[1] / name) for name in ("indexer", "validator")]
+    return " ".join([*ours, version("libcst")])
 
 
 def check_release(wanted: str) -> None:

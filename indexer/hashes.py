@@ -1,7 +1,8 @@
-"""What tells a row, and the code in it, from any other."""
+"""What tells a row, the code in it, or a release of our own code from any other."""
 
 import hashlib
 import json
+from pathlib import Path
 
 from .records import Entry
 from .syntax.lines import normalise
@@ -21,3 +22,9 @@ def code_hash(entry: Entry) -> str:
     """Identifies the code that a verdict is about."""
     parts = (entry.entry_point, entry.python_code, entry.triton_code or entry.original_triton_code)
     return hashlib.sha256(json.dumps([normalise(part or "") for part in parts]).encode()).hexdigest()[:32]
+
+
+def package_hash(folder: Path) -> str:
+    """Of the code and data in one of kernelindex's folders."""
+    files = sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".json", ".jsonl"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

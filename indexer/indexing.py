@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .children import cores
 from .errors import KernelIndexError, first_line
+from .hashes import package_hash
 from .job import Job, Progress
 from .merge import Manifest, StaleWorkError, Totals, known_rows, merge, remarks, unchanged
 from .pool import USUAL_MOST, Pool
@@ -75,8 +76,7 @@ def index(
 
 @cache
 def _indexer() -> str:
-    files = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".json", ".jsonl"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:16]
+    return package_hash(Path(__file__).parent)[:16]
 
 
 @dataclass
