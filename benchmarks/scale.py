@@ -1,7 +1,7 @@
 """Time, memory and file size at several sizes: `python benchmarks/scale.py CORPUS.parquet 18000 180000`.
 
-The corpus is repeated to each size. Every repeat has other integers in all its code and another class name, so no row
-and few statements are copies. The rows are only parsed, never run.
+The corpus is repeated to each size. Every repeat has other integers in all its code and another class name, so no
+repeat is a copy of another. The rows are only parsed, never run.
 """
 
 import argparse
