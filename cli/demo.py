@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ..runtime.errors import KernelIndexError
 from .dashboard import DEFAULT_HOST, DEFAULT_PORT, Host, Port, dashboard
 from .index import finish
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Wait
-from .output import emit
+from .output import emit, say
 from .sample import GPU_RUN, OTHER_RUN, SAMPLE
 
 __all__ = ["GPU_RUN", "SAMPLE", "demo"]
@@ -33,20 +34,25 @@ def demo(
     """
     from .. import queries
     from ..api import Index
-    from .sample.sources import SOLUTION_SOURCES, SOURCES, add_all
+    from .sample.repositories import find_origins
+    from .sample.sources import SOLUTION_SOURCES, add_all
 
     index = Index(db, wait=wait)
-    finish(add_all(index), db)
+    finish(added := add_all(index), db)
     index.runs.import_([GPU_RUN, OTHER_RUN])
+    try:
+        find_origins(index)
+    except KernelIndexError as error:
+        say(f"The sample's origins were not looked up: {error}")
     index.analyze()
-    linted = index.lint(sources=SOURCES)
+    linted = index.lint(sources=[totals.source for totals in added.sources])
     for name in _REPORT:
         print(f"\n{queries.find(name).title}   (kernelindex query {name})")
         emit(index.query(name).head(_ROWS))
     print(f"\nLint found {linted.totals()}.")
     print("\nNothing was executed here. The verdicts were recorded earlier:")
     print(f"  Inductor's code: {_environment(GPU_RUN)}")
-    print(f"  Hand-written solutions and resized modules: {_environment(OTHER_RUN)}")
+    print(f"  Hand-written solutions and derived rows: {_environment(OTHER_RUN)}")
     print("\nNext:")
     print("  kernelindex query                      lists the questions")
     print("  kernelindex show ShiftDeclaredFirst    prints a repair")

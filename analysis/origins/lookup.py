@@ -12,6 +12,7 @@ from .terms import LicenseFiles, head_of
 
 GITHUB = "https://github.com"
 THRESHOLD = 0.75
+_SERVER = r"https://[a-z0-9.-]+|kernelindex://local"  # the second is for the bundled sample, which is on no server
 _CLASS = re.compile(r"\bclass\s+(\w+)")
 
 
@@ -121,5 +122,5 @@ def _rank(candidate: _Candidate) -> tuple[float, float, int, str, int]:
 
 def _repository_url(module: Module) -> str:
     """Return the repository's web page: on the host of the row's link if that names it, or else on GitHub."""
-    link = re.match(rf"(https://[a-z0-9.-]+)/{re.escape(str(module.repo_name))}(?:/|$)", module.repo_link or "")
+    link = re.match(rf"({_SERVER})/{re.escape(str(module.repo_name))}(?:/|$)", module.repo_link or "")
     return f"{link[1] if link else GITHUB}/{module.repo_name}"

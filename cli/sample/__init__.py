@@ -5,8 +5,9 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 SAMPLE = FOLDER / "sample.parquet"  # modules with Inductor's code
 SOLUTIONS = (FOLDER / "solutions-v1.toml", FOLDER / "solutions-v2.toml")  # modules with hand-written kernels
+COPIES = FOLDER / "copies.toml"  # some of those, in another repository
 
 # `make sample` writes these.
-RESIZED = FOLDER / "resized.json"  # what `resize` made of some modules of `SAMPLE`
+DERIVED = FOLDER / "derived.json"  # what `resize` and `recompile` made of some modules of `SAMPLE`
 GPU_RUN = FOLDER / "gpu_run.jsonl"  # the verdicts of `SAMPLE`
 OTHER_RUN = FOLDER / "other_run.jsonl"  # the verdicts of the other sources

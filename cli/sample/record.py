@@ -13,34 +13,45 @@ from ...runtime.errors import KernelIndexError
 from ..output import emit, say
 from ..progress import reporting
 from ..validate import Backend
-from . import FOLDER, GPU_RUN, OTHER_RUN, RESIZED
-from .sources import COMPILED_SOURCE, RESIZED_SOURCE, TO_RESIZE, add_written, save_resized
+from . import DERIVED, FOLDER, GPU_RUN, OTHER_RUN
+from .sources import COMPILED_SOURCE, PARENTS, RECOMPILED_SOURCE, RESIZED_SOURCE, add_all, add_written, save_derived
 
 _MAX_MEMORY, _MAX_GFLOPS = 0.25, 5.0  # so that a CPU can vet the resized modules
 _TIMEOUT = 900.0  # seconds; the interpreter is slow at sizes worth timing
-_VERDICTS = "SELECT entry_id, backend, status, cause FROM verdicts ORDER BY entry_id"
+_VERDICTS = """SELECT entry_id, status, cause, round(t.triton_us, 1) AS triton_us, round(t.speedup, 2) AS speedup
+FROM verdicts LEFT JOIN entry_timings t USING (entry_id) ORDER BY entry_id"""
 
 
 def record(
     backend: Annotated[Backend, typer.Option(help="Only gpu gives timings.")] = Backend.gpu,
     folder: Annotated[Path, typer.Option(exists=True, file_okay=False, help="Where the results go.")] = FOLDER,
 ) -> None:
-    """Resize and validate the sample's rows, and replace the recorded results once all of that has succeeded.
+    """Resize, recompile and validate the sample's rows, and replace the recorded results once all has succeeded.
 
-    Any back end but gpu leaves the recorded GPU run of Inductor's rows as it is.
+    Any back end but gpu keeps the derived rows and the verdicts of the source `sample`.
     """
     with tempfile.TemporaryDirectory() as scratch, reporting(Path(scratch, "sample.duckdb"), wait=0) as index:
         made = Path(scratch, "results")
         made.mkdir()
-        add_written(index)
         if backend is Backend.gpu:
+            add_written(index)
+            _derive(index, made / DERIVED.name)
             _record_run(index, backend, f"source = '{COMPILED_SOURCE}'", made / GPU_RUN.name)
-        index.resize(RESIZED_SOURCE, where=TO_RESIZE, max_memory=_MAX_MEMORY, max_gflops=_MAX_GFLOPS)
-        save_resized(index, made / RESIZED.name)
+        else:
+            add_all(index)
         _record_run(index, backend, f"source <> '{COMPILED_SOURCE}'", made / OTHER_RUN.name)
         emit(index.query(_VERDICTS))
         for file in sorted(made.iterdir()):
             say(f"Wrote {shutil.copy(file, folder)}")
+
+
+def _derive(index: Index, file: Path) -> None:
+    index.resize(RESIZED_SOURCE, where=PARENTS[RESIZED_SOURCE], max_memory=_MAX_MEMORY, max_gflops=_MAX_GFLOPS)
+    index.recompile(RECOMPILED_SOURCE, where=PARENTS[RECOMPILED_SOURCE])
+    if len(left_out := index.query("left_out")):
+        emit(left_out)
+        raise KernelIndexError("a module of the sample was left out")
+    save_derived(index, file)
 
 
 def _record_run(index: Index, backend: Backend, where: str, file: Path) -> None:

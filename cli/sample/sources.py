@@ -2,7 +2,9 @@
 
 import json
 import tempfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ...api import Index
 from ...indexer.indexing import IndexReport
@@ -15,21 +17,24 @@ from ...validator.deriving import parents
 from ...validator.deriving.records import Choice, Outcome, Recipe
 from ...validator.deriving.saved import SavedWork
 from ...validator.deriving.source import DerivedSource
-from . import RESIZED, SAMPLE, SOLUTIONS
+from . import COPIES, DERIVED, SAMPLE, SOLUTIONS
 from .solutions import Solutions
 
 COMPILED_SOURCE = "sample"
 SOLUTION_SOURCES = tuple(f"sample-{path.stem}" for path in SOLUTIONS)
-RESIZED_SOURCE = "sample-resized"
-SOURCES = (COMPILED_SOURCE, *SOLUTION_SOURCES, RESIZED_SOURCE)
-_RESIZED_MODULES = ("RootMeanSquareNorm", "StackedPerceptron", "SelfAttention")
-TO_RESIZE = f"source = {quoted(COMPILED_SOURCE)} AND entry_point IN {_RESIZED_MODULES}"
+RESIZED_SOURCE, RECOMPILED_SOURCE = "sample-resized", "sample-recompiled"
+# The first four call no library, so a roofline can place them.
+_MODULES = ("GatedSwish", "RootMeanSquareNorm", "WideRowSoftmax", "GroupedMish", "StackedPerceptron", "SelfAttention")
+PARENTS = {  # of each derived source, as a condition on `entries`
+    RESIZED_SOURCE: f"source = {quoted(COMPILED_SOURCE)} AND entry_point IN {_MODULES}",
+    RECOMPILED_SOURCE: f"source = {quoted(RESIZED_SOURCE)}",
+}
 
 
 def add_all(index: Index) -> IndexReport:
     """Add all the sources, and return their totals and warnings together."""
-    reports = [*add_written(index), add_resized(index)]
-    repeats = f"{SOLUTION_SOURCES[0]}: "  # that the second version repeats rows of the first, as it is meant to
+    reports = [*add_written(index), *add_derived(index)]
+    repeats = f"{SOLUTION_SOURCES[0]}: "  # that other sources repeat its rows, as they are meant to
     warnings = [warning for report in reports for warning in report.warnings if not warning.startswith(repeats)]
     return IndexReport(
         sources=[totals for report in reports for totals in report.sources],
@@ -38,39 +43,44 @@ def add_all(index: Index) -> IndexReport:
 
 
 def add_written(index: Index) -> list[IndexReport]:
-    """Add the modules with Inductor's code, and both versions of the solutions."""
-    reports = [_add(index, SAMPLE, COMPILED_SOURCE)]
-    for name, path in zip(SOLUTION_SOURCES, SOLUTIONS, strict=True):
-        reports.append(_add(index, Solutions(name=name, location=str(path)), name))
-    return reports
+    """Add the modules with Inductor's code, both versions of the solutions, and the copies."""
+    solutions = [Solutions(name=f"sample-{path.stem}", location=str(path)) for path in (*SOLUTIONS, COPIES)]
+    return [_add(index, [SAMPLE], COMPILED_SOURCE), _add(index, solutions)]
 
 
-def add_resized(index: Index) -> IndexReport:
-    """Add the source that `resize` made, with its lineage, from the file that `save_resized` wrote."""
-    saved = json.loads(RESIZED.read_bytes())
-    choice = Choice(lambda _: f"SELECT entry_id FROM entries WHERE {TO_RESIZE}")
+def add_derived(index: Index) -> Iterator[IndexReport]:
+    """Add the sources that `resize` and `recompile` made, with their lineage, as `save_derived` wrote them."""
+    for name, saved in json.loads(DERIVED.read_bytes()).items():
+        with tempfile.TemporaryDirectory() as folder:
+            yield _add(index, [_derived(index, name, saved, SavedWork(Path(folder)))])
+
+
+def _derived(index: Index, name: str, saved: dict[str, Any], work: SavedWork) -> DerivedSource:
+    recipe, choice = Recipe(**saved["recipe"]), Choice(lambda _: f"SELECT entry_id FROM entries WHERE {PARENTS[name]}")
     with reading(index.path, index.wait) as con:
-        chosen, _ = parents.chosen_parents(con, choice, "resize")
+        chosen, _ = parents.chosen_parents(con, choice, recipe.command)
         terms = parents.terms_of(con, chosen, None)
-    with tempfile.TemporaryDirectory() as folder:
-        work = SavedWork(Path(folder))
-        for module_hash, outcome in saved["outcomes"].items():
-            work.add(module_hash, Outcome(**outcome))
-        source = DerivedSource.of(RESIZED_SOURCE, Recipe(**saved["recipe"]), chosen, terms, work)
-        return _add(index, source, RESIZED_SOURCE)
+    for module_hash, outcome in saved["outcomes"].items():
+        work.add(module_hash, Outcome(**outcome))
+    return DerivedSource.of(name, recipe, chosen, terms, work)
 
 
-def save_resized(index: Index, file: Path) -> None:
-    """Write to `file` how `resize` made its source in `index`, and what became of each module."""
+def save_derived(index: Index, file: Path) -> None:
+    """Write to `file` how each derived source of `index` was made, and what became of each module."""
     with reading(index.path, index.wait) as con:
-        recipe = parents.stored_recipe(con, RESIZED_SOURCE)
-        outcomes = {key: outcome._asdict() for key, outcome in sorted(parents.stored_outcomes(con, RESIZED_SOURCE))}
-    saved = {"recipe": recipe and recipe._asdict(), "outcomes": outcomes}
+        saved = {
+            name: {
+                "recipe": recipe._asdict(),
+                "outcomes": {key: outcome._asdict() for key, outcome in sorted(parents.stored_outcomes(con, name))},
+            }
+            for name in PARENTS
+            if (recipe := parents.stored_recipe(con, name))
+        }
     file.write_text(json.dumps(saved, indent=2) + "\n")
 
 
-def _add(index: Index, source: Path | Source, name: str) -> IndexReport:
-    report = index_sources([source], index.path, name=name, license="MIT", wait=index.wait)
+def _add(index: Index, sources: Sequence[Path | Source], name: str | None = None) -> IndexReport:
+    report = index_sources(sources, index.path, name=name, license="MIT", wait=index.wait)
     if report.errors:
         raise KernelIndexError(report.errors[0])
     return report

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from itertools import permutations
 
 import streamlit as st
 
@@ -14,6 +15,11 @@ from ..view import WAIT, View
 _KINDS = {"op": "Ops in forward", "kernel": "Kinds of kernel", "tl": "tl.*", "libdevice": "libdevice"}
 _CHANGES = ("changed", "added", "removed", "renamed", "moved")
 _LIST = {"name": "Name", "kind": "Kind", "likeness": "Likeness", "entry_id": "Entry"}
+# The page opens on the two sources with the most keys in common, which are likely two versions of one.
+_VERSIONS = """WITH keyed AS (
+    SELECT source, indexed_at, entry_id[length(source) + 2:] AS key FROM entries JOIN sources USING (source))
+SELECT a.source, b.source FROM keyed a JOIN keyed b ON a.key = b.key AND a.source != b.source
+GROUP BY a.source, b.source, a.indexed_at ORDER BY count(*) DESC, a.indexed_at, a.source, b.source"""
 _MOST_ENTRIES = 400  # that differ. Pairing more takes many seconds, during which no other page is served.
 
 
@@ -25,8 +31,9 @@ def render(view: View) -> None:
         kit.callout("This index has one source. To add another, such as a later commit:")
         kit.command(view, "index REPOSITORY@COMMIT --name after")
         return
-    old = view.url.choice("old", sources)
-    new = view.url.choice("new", sources, next(name for name in sources if name != old))
+    pairs = [*view.all_rows(_VERSIONS).rows, *permutations(sources, 2)]
+    old = view.url.choice("old", sources, pairs[0][0])
+    new = view.url.choice("new", sources, next(second for first, second in pairs if first == old))
     menus = [("old", "First source", old), ("new", "Second source", new)]
     fields = [kit.forms.menu(view, name, label, sources, default=chosen) for name, label, chosen in menus]
     kit.forms.form(*fields, clears=["item", "change"])

@@ -59,9 +59,9 @@ class Repository:
         )
         return status, bytes(out), errors
 
-    def run(self, *arguments: str) -> bytes:
-        """Run git and return its stdout. Raises `GitError` if it fails."""
-        status, out, errors = self.execute(*arguments)
+    def run(self, *arguments: str, **environment: str) -> bytes:
+        """Run git as `execute` does, and return its stdout. Raises `GitError` if it fails."""
+        status, out, errors = self.execute(*arguments, **environment)
         if status:
             raise GitError("unreadable", " ".join(errors.split())[:300] or f"git ended with status {status}")
         return out

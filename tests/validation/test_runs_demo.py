@@ -50,7 +50,7 @@ def test_every_row_has_a_recorded_verdict(demo):
 def test_the_report_names_the_environment_of_each_run(demo):
     runs = """SELECT DISTINCT r.backend, r.gpu, r.torch, r.triton
     FROM runs r JOIN verdicts USING (run_id) JOIN entries USING (entry_id)"""
-    for label, source in (("Inductor's code", "sample"), ("resized modules", V1)):
+    for label, source in (("Inductor's code", "sample"), ("derived rows", V1)):
         [(backend, gpu, torch, triton)] = demo.rows(f"{runs} WHERE source = '{source}'")
         [line] = [line for line in demo.report.splitlines() if f"{label}: " in line]
         assert f"{backend} back end, {f'{gpu}, ' if gpu else ''}torch {torch}, Triton {triton}" in line
@@ -88,11 +88,31 @@ def test_the_second_version_has_a_near_copy(demo):
 
 
 def test_the_resized_rows_have_their_parents(demo):
-    assert demo.rows("SELECT entry_id, parent_id FROM lineage ORDER BY ALL") == [
-        (f"sample-resized:sample:{uuid}", f"sample:{uuid}") for uuid in (1, 7, 9)
-    ]
+    resized = demo.rows("SELECT entry_id, parent_id FROM lineage WHERE entry_id LIKE 'sample-resized:%'")
+    assert set(resized) == {(f"sample-resized:sample:{uuid}", f"sample:{uuid}") for uuid in (0, 1, 2, 7, 9, 25)}
 
 
 def test_every_row_is_attributed_to_this_project(demo):
     found = "SELECT DISTINCT repo_name, licenses, license, sha, stars FROM entries JOIN sources USING (source)"
-    assert demo.rows(found) == [("kernelindex", ["MIT"], "MIT", None, None)]
+    assert sorted(demo.rows(found)) == [
+        ("kernelindex", ["MIT"], "MIT", None, None),
+        ("kernelindex-sample/copies", [], "MIT", None, None),
+        ("kernelindex-sample/solutions", ["MIT"], "MIT", None, None),
+    ]
+
+
+def test_the_first_version_is_traced_to_the_commits_that_mended_it(demo):
+    outdated = {(row["entry_id"], row["upstream"], *row["commits"]) for row in demo.index.query("outdated_copies")}
+    assert outdated == {
+        (f"{V1}:row_max", "changed", "f35a9dd15f Change row_max"),
+        (f"{V1}:softmax", "changed", "29482d634b Change softmax"),
+        (f"{V1}:gelu", "removed", "3aaaf68fe5 (removed) Remove gelu"),
+    }
+    assert demo.rows("SELECT status, permalink LIKE 'kernelindex://local/%', count(*) FROM origins GROUP BY ALL") == [
+        ("found", True, 14)
+    ]
+
+
+def test_the_copies_lack_their_licence(demo):
+    conflicts = {(row["entry_ids"][0], *row["licenses"]) for row in demo.index.query("license_conflicts")}
+    assert conflicts == {(f"sample-copies:{key}", "(unknown)", "MIT") for key in ("layer_norm", "softmax")}
