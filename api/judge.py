@@ -119,10 +119,11 @@ class Judge:
 
     def _run(self, tasks: list[Task]) -> dict[str, Verdict]:
         """Return the verdicts by code hash. Other threads talk to the workers, so Ctrl-C leaves the judge usable."""
+        from ..validator.job.order import effort, longest_first
         from ..validator.job.pool import judge_all
 
-        distinct = {task.code_hash: task for task in tasks}.values()
-        waiting = sorted(distinct, key=lambda task: task.python_code or "")  # neighbours share their reference
+        distinct = {task.code_hash: task for task in tasks}
+        waiting = [distinct[key] for key in longest_first({key: effort(task) for key, task in distinct.items()})]
         try:
             results = judge_all(self._pool.judge, waiting, min(self.workers, len(waiting))) if waiting else ()
             verdicts = {result.code_hash: result.verdict for result in results}

@@ -15,10 +15,11 @@ _REUSES = 50  # builds per MLIR context; a context never frees a constant, so it
 _KERNEL = re.compile(r"^@triton\.jit\ndef (triton_\w+)(\(.*?\n)(?=[^\s)]|\Z)", re.MULTILINE | re.DOTALL)
 
 
-def preload_cache_key() -> None:
-    """Have Triton hash its own files now, so that forked workers inherit the result."""
+def preload() -> None:
+    """Do what Triton leaves until a first launch, so that forked workers inherit it: hashing and importing."""
     with suppress(ImportError, AttributeError):
         import_module("triton.runtime.cache").triton_key()
+        import_module("triton.experimental.gluon.nvidia.hopper")
 
 
 def named_by_body(code: str) -> str:

@@ -28,7 +28,7 @@ class CompileBackend(GpulessBackend):
         super().preload()
         with patches.checked("cuda_on_cpu"):
             import_module(".shapes_only", __package__)
-        building.preload_cache_key()
+        building.preload()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)

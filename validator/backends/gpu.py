@@ -20,17 +20,18 @@ class Gpu(Backend):
     def preload(cls) -> None:
         os.environ.pop("TRITON_INTERPRET", None)
         os.environ["TRITON_DISABLE_LINE_INFO"] = "1"
-        building.preload_cache_key()
+        building.preload()
 
     def __init__(self, settings: Settings) -> None:
         import triton
 
         super().__init__(settings)
+        fast = settings.speed_patches
+        untimed = fast and not settings.time  # for the patches that could make a call slower
+        patches.speed_up("one_work_queue", _one_work_queue, untimed)
         self._start_device()
         with patches.required("launch_counter"):
             triton.knobs.runtime.launch_enter_hook.add(self._launched)
-        fast = settings.speed_patches
-        untimed = fast and not settings.time  # two of the patches make each launch a little slower
         patches.speed_up("libdevice_excerpt", libdevice.install, fast)
         patches.speed_up("unoptimised_stubs", building.unoptimised_stubs, untimed)
         self._lean_builds = patches.speed_up("lean_builds", building.check_lean_builds, untimed)
@@ -75,6 +76,14 @@ class Gpu(Backend):
             torch.cuda.synchronize()
             return True
         return False
+
+
+def _one_work_queue(_: patches.Patch) -> None:
+    """Give the CUDA context one hardware queue for its streams, unless the user has chosen a number.
+
+    The driver creates contexts one at a time, and spends most of that on their eight queues.
+    """
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
 
 
 BACKEND = Gpu

@@ -2,7 +2,6 @@
 
 import json
 import os
-import zlib
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -13,7 +12,7 @@ from ...store import reading
 from ...store.rows import rows_of
 from ..records import Task
 from ..signatures.files import KernelRow, kernel_rows, lacks_inputs
-from .pool import problem_of
+from .order import Effort, effort, longest_first
 
 _ENTRIES = """entries LEFT JOIN verdicts USING (entry_id, code_hash) WHERE (
 {where}
@@ -31,7 +30,7 @@ _CHUNK = 128  # rows
 class _Span(NamedTuple):
     offset: int
     size: int
-    problem: int  # the same for solutions of one problem; 0 for other rows
+    effort: Effort
     entries: int  # how many of the chosen entries have this code
 
 
@@ -63,16 +62,15 @@ class Selection:
 
     def _copy(self, con: duckdb.DuckDBPyConnection, query: str) -> None:
         for *task, entries in rows_of(con, query, _CHUNK):
-            problem = zlib.crc32(task[2].encode(errors="replace")) if problem_of(Task(*task)) else 0
             record = json.dumps(task).encode()
-            self._spans[task[0]] = _Span(self._spool.tell(), len(record), problem, entries)
+            self._spans[task[0]] = _Span(self._spool.tell(), len(record), effort(Task(*task)), entries)
             self._spool.write(record)
             if self._builds and lacks_inputs(Task(*task)):
                 self._without_inputs.add(task[0])
 
     def _regroup(self, rows: list[KernelRow]) -> None:
         """Give each of `rows` a task of its own. The same code may have other files around it in another source."""
-        spans = {row.result_hash: self._spans[row.code_hash]._replace(problem=0, entries=row.entries) for row in rows}
+        spans = {row.result_hash: self._spans[row.code_hash]._replace(entries=row.entries) for row in rows}
         for row in rows:
             span = self._spans.pop(row.code_hash)
             if span.entries > row.entries:
@@ -81,21 +79,8 @@ class Selection:
         self._spans |= spans
 
     def longest_first(self) -> list[str]:
-        """The code hashes, longest code first, so that no long row runs alone at the end.
-
-        Lengths are rounded to a power of two. Rows of equal length are often near copies, which would otherwise build
-        the same kernels at the same time. The solutions of one problem follow each other, to share its reference.
-        """
-        longest: dict[int, int] = {}
-        for span in self._spans.values():
-            longest[span.problem] = max(longest.get(span.problem, 0), span.size)
-
-        def rank(code_hash: str) -> tuple[int, int, int, str]:
-            span = self._spans[code_hash]
-            group = longest[span.problem] if span.problem else span.size
-            return -group.bit_length(), span.problem, -span.size.bit_length(), code_hash
-
-        return sorted(self._spans, key=rank)
+        """The code hashes, in the order in which to start them."""
+        return longest_first({code_hash: span.effort for code_hash, span in self._spans.items()})
 
     def entries(self, code_hash: str) -> int:
         """How many of the selected entries have the code `code_hash`."""
