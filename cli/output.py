@@ -43,8 +43,10 @@ def chosen(kind: Format | None, output: Path | None) -> Format:
 
 def emit(result: "Result", kind: Format | None = None, output: Path | None = None) -> None:
     """Write the rows of `result` to the file `output` or to stdout, and its notices to stderr."""
+    from ..indexer.storable import spare_pandas
     from ..queries.writers import WRITERS, write_parquet
 
+    spare_pandas()
     kind = chosen(kind, output)
     if kind is Format.parquet and output:
         with _destination(output) as path, path.open("wb") as binary:

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..runtime.errors import printable
+from .cells import cell_text
 from .result import Result
-from .writers import cell_text, write_table
+from .writers import write_table
 
 if TYPE_CHECKING:
     from .entry import EntryView

@@ -1,91 +1,38 @@
 """Writes rows in each output format, so that corpus text is never taken for markup or a spreadsheet formula."""
 
-import csv
-import json
-import math
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain
-from typing import Any, BinaryIO, TextIO
-
-import pyarrow as pa
+from typing import BinaryIO, TextIO
 
 from ..runtime.errors import KernelIndexError, printable
+from .cells import cell_text
 from .result import Result
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
-
-
-def _plain(value: object) -> object:
-    """Convert a value to one that JSON can hold."""
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, Decimal):
-        return int(value) if value.as_tuple().exponent == 0 else float(value)
-    if isinstance(value, bytes):
-        return value.hex()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def cell_text(value: object, readable: bool = True) -> str:
-    """Return `value` as a cell's text. A list of texts is joined by commas if `readable`, and else is JSON."""
-    value = _plain(value)
-    if value is None or isinstance(value, str):
-        return value or ""
-    if readable and isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _cells(result: Result, position: int, render: Callable[[Any], str]) -> Iterator[str]:
-    """Return a column's values as `render` gives them. A text or an integer that repeats is rendered once."""
-    values, kind = result.column(position), result.table.schema.types[position]
-    if pa.types.is_string(kind) or pa.types.is_integer(kind):
-        return map({value: render(value) for value in set(values)}.__getitem__, values)
-    return map(render, values)
 
 
 def write_csv(result: Result, file: TextIO) -> None:
     """Write CSV. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    from .serializing import csv_text
 
-    def guarded(value: object) -> str:
-        text = value if isinstance(value, str) else cell_text(value, readable=False)
-        return f"'{text}" if _FORMULA.match(text) and isinstance(_plain(value), str) else text
-
-    columns = [_cells(result, position, guarded) for position in range(len(result.columns))]
-    csv.writer(file).writerows(chain([map(guarded, result.columns)], zip(*columns, strict=True)))
-
-
-def _json(value: object) -> str:
-    return json.dumps(value if isinstance(value, str) else _plain(value))
-
-
-def _objects(result: Result, end: str = "") -> Iterator[str]:
-    """Return each row as a JSON object, followed by `end`."""
-    names, nested = result.columns, result.json_columns
-    template = "{" + ", ".join(f"{json.dumps(name).replace('%', '%%')}: %s" for name in names) + "}" + end
-    columns = [
-        _cells(result, position, (lambda text: _json(json.loads(text or "null"))) if name in nested else _json)
-        for position, name in enumerate(names)
-    ]
-    return map(template.__mod__, zip(*columns, strict=True))
+    file.writelines(csv_text(result))
 
 
 def write_json(result: Result, file: TextIO) -> None:
     """Write a JSON list of objects."""
-    print("[", ",\n ".join(_objects(result)), "]", sep="", file=file)
+    from .serializing import json_text
+
+    file.writelines(chain("[", json_text(result, ",\n "), ["]\n"]))
 
 
 def write_json_lines(result: Result, file: TextIO) -> None:
     """Write one JSON object a line."""
-    file.writelines(_objects(result, "\n"))
+    from .serializing import json_text
+
+    file.writelines(chain(json_text(result, "\n"), "\n" * bool(len(result))))
 
 
 def write_markdown(result: Result, file: TextIO) -> None:
