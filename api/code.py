@@ -81,6 +81,7 @@ class CodeMethods(IndexBase):
         filters: Filters = _EVERY_ENTRY,
         *,
         scope: str = "all",
+        enough: int | None = None,
         workers: int | None = None,
         **more_filters: Unpack[FilterOptions],
     ) -> Result:
@@ -91,6 +92,7 @@ class CodeMethods(IndexBase):
                 stands for any, and `$$$` for any number of arguments or statements.
             filters: The entries to search. Its fields can also be given as keywords, such as `verified=True`.
             scope: `kernels` with their device functions, the `host` code around them, PyTorch `modules`, or `all`.
+            enough: How many matches will do. The search for a very common pattern may then stop early, with a notice.
             workers: The most processes. The default is one for each core.
 
         Returns:
@@ -99,7 +101,8 @@ class CodeMethods(IndexBase):
         """
         from ..analysis.shapes.searching import search_shape
 
-        return search_shape(self.path, pattern, scope, replace(filters, **as_filters(more_filters)), workers, self.wait)
+        filters = replace(filters, **as_filters(more_filters))
+        return search_shape(self.path, pattern, scope, filters, enough, workers, self.wait)
 
     def similar(self, subject: StrPath | int, *, name: str | None = None, limit: int = 5) -> Result:
         """Rank the closest modules and kernels, and find verified examples with a module's ops. It stores nothing.

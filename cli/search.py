@@ -46,14 +46,17 @@ def search(
     Example: kernelindex search 'tl.exp($A - $B)' --in kernels
     """
     is_table = chosen(format, output) is Format.table
+    limit = _TABLE_ROWS if limit is None and is_table and not output else limit
     with uncollected():
         from ..api import Index
         from ..indexer.storable import spare_pandas
         from ..queries import Result
 
         spare_pandas()
-        found = Index(db, wait=wait).search(shape, filters.filters_of(locals()), scope=scope, workers=workers)
-    shown = found.head(_TABLE_ROWS if limit is None and is_table and not output else limit)
+        found = Index(db, wait=wait).search(
+            shape, filters.filters_of(locals()), scope=scope, enough=limit, workers=workers
+        )
+    shown = found.head(limit)
     emit(Result(shown.table.drop_columns("bindings"), shown.notices) if is_table else shown, format, output)
     entries = len(found.table["entry_id"].unique())
     cut = f" The first {len(shown):,} are shown: --limit sets how many." if len(shown) < len(found) else ""

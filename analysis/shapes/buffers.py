@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Integers = NDArray[np.int64]
 _SLICES = 1024  # that are copied at a time, since each byte needs an index of eight
+_LONG = 150  # bytes in a slice, above which it is quicker to copy slice by slice
 
 
 class Strings(NamedTuple):
@@ -37,6 +38,9 @@ class Strings(NamedTuple):
         """Return the parts of `data` from each of `starts` to each of `ends`. They may overlap."""
         lengths = ends - starts
         offsets = np.append(0, np.cumsum(lengths))
+        if offsets[-1] > _LONG * len(starts):
+            views: Any = pa.LargeListViewArray  # whose stub lacks the lengths
+            return type(self)(views.from_arrays(starts, lengths, pa.array(self.data)).flatten().to_numpy(), offsets)
         data, shifts = np.empty(offsets[-1], np.uint8), starts - offsets[:-1]
         for first in range(0, len(starts), _SLICES):
             some, start, end = slice(first, first + _SLICES), *offsets[first : first + _SLICES + 1][[0, -1]]

@@ -1,27 +1,13 @@
 """Finds the logical lines of many texts at once. Python's tokenizer would take minutes for a large corpus."""
 
-import re
-from collections.abc import Iterator
-from itertools import pairwise
+from functools import reduce
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .buffers import Integers, Strings
 
-# In these, a bracket or a line feed does not count: strings, comments, and what follows a backslash.
-_OPAQUE = re.compile(
-    "|".join(
-        [
-            *(rf"{mark * 3}(?:[^{mark}\\]++|\\.|{mark}(?!{mark * 2}))*+{mark * 3}" for mark in "'\""),
-            *(rf"(?!{mark * 3}){mark}(?:[^{mark}\\\n]++|\\.)*+{mark}" for mark in "'\""),
-            r"#[^\n]*",
-            r"\\.(?!\Z)",
-        ]
-    ).encode(),
-    re.DOTALL,
-)
-_DEPTH = np.array([(chr(each) in "([{") - (chr(each) in ")]}") for each in range(256)], np.int8)
-_LINE_FEED = ord("\n")
+_LINE_FEED, _BACKSLASH, _HASH = b"\n\\#"
 
 
 def logical_lines(texts: Strings) -> tuple[Strings, Integers]:
@@ -30,15 +16,15 @@ def logical_lines(texts: Strings) -> tuple[Strings, Integers]:
     A text whose brackets do not pair is not cut.
     """
     data = texts.data
-    is_feed, folded = data == _LINE_FEED, data | 0x20  # folding turns square brackets into braces
-    marks = np.flatnonzero(is_feed | (data | 1 == ord(")")) | (folded == ord("{")) | (folded == ord("}")))
-    feeds = marks[data[marks] == _LINE_FEED]
-    bounds = np.searchsorted(marks, [0, *_opaque_bounds(texts), len(data)])
-    marks = marks[np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))]
+    characters = data.take(marks := _marks(texts))
+    feeds = marks.take(at_feed := np.flatnonzero(characters == _LINE_FEED))
+    openers = marks[_is_any(characters, b"'\"#\\")]
+    bounds = np.searchsorted(marks, np.concatenate([[0], _opaque_bounds(texts, openers, feeds), [len(data)]]))
+    is_code = np.repeat(np.arange(len(bounds) - 1) % 2 == 0, np.diff(bounds))
+    steps = (_is_any(characters, b"([{").view(np.int8) - _is_any(characters, b")]}")) * is_code
 
-    characters = data[marks]
-    depths = np.cumsum(_DEPTH[characters], dtype=np.int32)[at_feed := np.flatnonzero(characters == _LINE_FEED)]
-    ends = marks[at_feed] + 1
+    at_feed = at_feed[is_code[at_feed]]
+    depths, ends = np.cumsum(steps, dtype=np.int32).take(at_feed), marks.take(at_feed) + 1
     last = np.searchsorted(ends, texts.offsets[1:])  # each text's last line
     counts = np.diff(last, prepend=-1)
     depths -= np.repeat(np.append(0, depths[last[:-1]]), counts)
@@ -48,15 +34,62 @@ def logical_lines(texts: Strings) -> tuple[Strings, Integers]:
     return Strings(data, np.append(0, ends[is_end])), feeds
 
 
-def _opaque_bounds(texts: Strings) -> Iterator[int]:
-    """Yield the start and the end of each string, comment and escape. An unclosed string lasts as long as its text."""
-    data, view = texts.data, texts.data.data
-    openers = np.flatnonzero((data | 1 == ord("#")) | (data == ord("'")) | (data == ord("\\")))  # `"` is `#` less 1
-    starts, end = openers.tolist(), 0
-    among = pairwise(np.searchsorted(openers, texts.offsets).tolist())
-    for (first, last), limit in zip(among, texts.offsets[1:].tolist(), strict=True):
-        for start in starts[first:last]:
-            if start >= end:
-                end = found.end() if (found := _OPAQUE.match(view, start, limit)) else limit - 1
-                yield start
-                yield end
+def _marks(texts: Strings) -> Integers:
+    """Return where the line feeds, brackets, quotes, `#` and backslashes are, with a few other signs.
+
+    Each pass over the bytes is costly, so it tests whole ranges of ASCII: `"#$%&'()`, and `[\\]` folded onto `{|}`.
+    """
+    shifted = texts.data - ord('"')
+    is_mark = shifted < 8
+    np.bitwise_or(texts.data, 0x20, out=shifted)
+    shifted -= ord("{")
+    is_mark |= shifted < 3
+    is_mark |= texts.data == _LINE_FEED
+    return np.flatnonzero(is_mark)
+
+
+def _is_any(characters: NDArray[np.uint8], wanted: bytes) -> NDArray[np.bool_]:
+    tests: list[NDArray[np.bool_]] = [characters == each for each in wanted]
+    return reduce(np.logical_or, tests)
+
+
+def _opaque_bounds(texts: Strings, openers: Integers, feeds: Integers) -> Integers:
+    """Return the start and the end of each string, comment and escape: in those, no bracket or line feed counts."""
+    starts, ends = _possible_spans(texts, openers, feeds)
+    following, taken, at = np.searchsorted(starts, ends).tolist(), [], 0
+    while at < len(following):  # what starts inside a span is part of it
+        taken.append(at)
+        at = following[at]
+    return np.column_stack([starts, ends])[taken].ravel()
+
+
+def _possible_spans(texts: Strings, openers: Integers, feeds: Integers) -> tuple[Integers, Integers]:
+    """Return the `openers` (quotes, `#` and backslashes) that are not escaped, and where the span of each would end.
+
+    An unclosed string lasts as long as its text.
+    """
+    data, size = texts.data, len(texts.data)
+    escaped = _escaped(openers[data[openers] == _BACKSLASH])
+    starts = openers[_next(escaped, openers, size) != openers]
+    characters = data[starts]
+    ends = np.where(characters == _HASH, _next(feeds, starts, size), starts + 2)
+    line_ends = np.delete(feeds, np.searchsorted(feeds, escaped[data[escaped] == _LINE_FEED]))
+    for quote in b"'\"":
+        quotes = starts[is_quote := characters == quote]
+        is_triple = (data[quotes + 1] == quote) & (data.take(quotes + 2, mode="clip") == quote)
+        closing = _next(quotes, quotes + 1, size)
+        single = np.where(closing < _next(line_ends, quotes, size), closing + 1, size)
+        ends[is_quote] = np.where(is_triple, _next(quotes[is_triple], quotes + 3, size) + 3, single)
+    return starts, np.minimum(ends, texts.offsets[texts.holding(starts) + 1] - 1)
+
+
+def _escaped(backslashes: Integers) -> Integers:
+    """Return the positions that `backslashes` escape. In a run of them, every second one is itself escaped."""
+    run_starts = np.maximum.accumulate(np.where(np.diff(backslashes, prepend=-2) > 1, backslashes, 0))
+    escaping: Integers = backslashes[(backslashes - run_starts) % 2 == 0]
+    return escaping + 1
+
+
+def _next(among: Integers, positions: Integers, default: int) -> Integers:
+    """Return the first of the sorted `among` at or after each of `positions`, or else `default`."""
+    return np.append(among, default)[np.searchsorted(among, positions)]

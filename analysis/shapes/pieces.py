@@ -7,7 +7,6 @@ them.
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,10 +33,9 @@ def pieces(pattern: Pattern, batch: pa.RecordBatch) -> pa.RecordBatch:
     texts = Strings.of(batch["text"])
     lines, feeds = logical_lines(texts)
     numbers = _containing(lines, pattern.anchor)
-    code: pa.Array[Any]
     if pattern.opening:
-        found = dict(_statements(pattern, texts, lines, numbers))
-        starts, code = np.array(list(found), np.int64), pa.array(found.values(), pa.large_string())
+        starts, ends = np.array(list(_statements(pattern, texts, lines, numbers)), np.int64).reshape(-1, 2).T.copy()
+        code = texts.slices(starts, ends).arrow()
     else:
         starts, code = lines.offsets[numbers], lines.arrow().take(numbers)
     text = texts.holding(starts)
@@ -63,8 +61,8 @@ def _containing(lines: Strings, literal: str) -> Integers:
     return numbers[np.diff(numbers, prepend=-1) > 0]
 
 
-def _statements(pattern: Pattern, texts: Strings, lines: Strings, numbers: Integers) -> Iterator[tuple[int, bytes]]:
-    """Yield the start and the code of each statement that opens at one of the lines `numbers` as `pattern` does.
+def _statements(pattern: Pattern, texts: Strings, lines: Strings, numbers: Integers) -> Iterator[tuple[int, int]]:
+    """Yield the start and the end of each statement that opens at one of the lines `numbers` as `pattern` does.
 
     A statement inside another is left out, unless only headers are parsed.
     """
@@ -77,8 +75,8 @@ def _statements(pattern: Pattern, texts: Strings, lines: Strings, numbers: Integ
     for start, stop, limit in np.column_stack([starts, lines.offsets[numbers + 1], limits]).tolist():
         if (start >= end or pattern.any_body) and head.search(code[start:stop]):
             end = _end(code, is_start.data, start, stop, limit)
-            if all(map((statement := code[start:end]).__contains__, literals)):
-                yield start, statement
+            if all(code.find(each, start, end) >= 0 for each in literals):
+                yield start, end
 
 
 def _end(code: bytes, is_start: memoryview, start: int, stop: int, limit: int) -> int:

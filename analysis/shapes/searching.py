@@ -1,6 +1,7 @@
 """Runs a structural search on an index."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -21,29 +22,46 @@ from .outlines import Outlines
 from .pattern import Pattern, checked
 from .pieces import PIECES, pieces
 from .rows import Places, matches, rows
-from .texts import FUNCTIONS, SCOPES, owners_query, texts_query
+from .texts import FIELDS, FUNCTIONS, SCOPES, Scope, owners_query, texts_query
 
 _TEXTS = 256  # that are cut at a time: few enough to stay in the processor's cache
 _BATCH = 300_000  # characters of outlines: enough to be worth a process
+_FIRST = 200  # entries, from which a broad pattern's matches are estimated
+_MANY = 200_000  # matches, which take seconds to find
+_STOPPED = (
+    "The pattern is so common that only the first {:,} of {:,} entries were searched. "
+    "To search them all, give --output FILE and no --limit."
+)
 
 
-def search_shape(db: Path, text: str, scope: str, filters: Filters, workers: int | None, wait: float) -> Result:
+def search_shape(
+    db: Path, text: str, scope: str, filters: Filters, enough: int | None, workers: int | None, wait: float
+) -> Result:
     """Return the matches of the pattern `text`. `Index.search` describes the arguments and the result."""
     if scope not in SCOPES:
         raise KernelIndexError(f"--in {scope}: expected one of {', '.join(SCOPES)}")
-    pattern, workers = checked(text), workers or cores()
+    search = partial(_search, pattern := checked(text), SCOPES[scope], workers or cores())
     with reading(db, wait) as con:
         chosen = selected(con, filters)
-        con.register("owners", owners := execute(con, owners_query(chosen)).table)
-        texts = texts_query(SCOPES[scope], pattern.literals)
-        lines = notices(con, f"{chosen}; {FUNCTIONS}")
-        found, functions = _pieces(con, pattern, texts, workers), execute(con, FUNCTIONS).table
+        owners, lines = execute(con, owners_query(chosen)).table, notices(con, f"{chosen}; {FUNCTIONS}")
+        entries, is_broad = len(owners) // FIELDS, not any(map(str.isidentifier, pattern.literals))
+        if enough is not None and is_broad and entries > _FIRST:
+            first = search(con, owners.slice(0, _FIRST * FIELDS))
+            if len(first) > max(enough, _MANY * _FIRST / entries):
+                return Result(first, (*lines, _STOPPED.format(_FIRST, entries)))
+        return Result(search(con, owners), lines)
+
+
+def _search(pattern: Pattern, scope: Scope, workers: int, con: duckdb.DuckDBPyConnection, owners: pa.Table) -> pa.Table:
+    """Return the matches in `owners`, which are rows of `owners_query`."""
+    con.register("owners", owners)
+    found = _pieces(con, pattern, texts_query(scope, pattern.literals), workers)
     unique, piece = distinct(found["piece"].combine_chunks())
     places = Places(found["owner"].to_numpy(), found["line"].to_numpy(), found["decorates"].to_numpy(), piece)
     code = Strings.of(unique)
     outlines = Outlines(pattern, _headers(code, piece, found["header"].to_numpy()) if pattern.any_body else code)
     matched = matches(pattern, code, outlines, _spans(pattern, list(map(str, outlines.distinct.to_pylist())), workers))
-    return Result(rows(matched, places, owners, functions, SCOPES[scope].in_kernel), lines)
+    return rows(matched, places, owners, execute(con, FUNCTIONS).table, scope.in_kernel)
 
 
 def _pieces(con: duckdb.DuckDBPyConnection, pattern: Pattern, texts: str, workers: int) -> pa.Table:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...store.sql import quoted
 
+FIELDS = 3  # the texts that an entry can have, and so its rows in `owners_query`
 _RAW_ONLY = "SELECT entry_id FROM texts WHERE triton_code IS NULL"
 _BOTH = "SELECT entry_id FROM entries WHERE python_chars = triton_chars AND path IS NOT NULL"  # a module and a program
 
@@ -51,7 +52,7 @@ def owners_query(chosen: str) -> str:
                 row_number() OVER (ORDER BY source, position, entry_id) - 1 AS number
             FROM entries WHERE entry_id IN ({chosen})
         )
-        SELECT 3 * number + n AS owner, entry_id, field, 3 * first + n AS original
+        SELECT {FIELDS} * number + n AS owner, entry_id, field, {FIELDS} * first + n AS original
         FROM numbered JOIN (SELECT code, min(number) AS first FROM numbered GROUP BY code) USING (code),
             (VALUES (0, 'original_triton_code'), (1, 'python_code'), (2, 'triton_code')) fields(n, field)
         ORDER BY owner"""

@@ -210,3 +210,15 @@ def test_scopes_in_a_project(tmp_path):
     assert found("$A - $A", "modules") == [("project:kernels.py", None, 22)]
     assert found("$K[$G]($$$)", "host") == [("project:kernels.py", None, 17), ("project:use.py", None, 3)]
     assert ("project:kernels.py", "softmax", 8) in found("@triton.jit", "kernels")
+
+
+def test_a_very_common_pattern_stops_early_if_few_matches_will_do(sample_db, monkeypatch):
+    index = Index(sample_db)
+    whole = index.search("$F($$$)")
+    assert index.search("$F($$$)", enough=5).rows == whole.rows
+    monkeypatch.setattr(searching, "_FIRST", 2)
+    monkeypatch.setattr(searching, "_MANY", 10)
+    first = index.search("$F($$$)", enough=5)
+    assert first.rows == whole.rows[: len(first)] and len({row["entry_id"] for row in first}) == 2
+    assert "only the first 2 of 28 entries" in first.notices[-1]
+    assert index.search("$F($$$)", enough=len(first)).rows == whole.rows
