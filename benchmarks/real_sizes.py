@@ -54,13 +54,19 @@ class Steps:
             print(measure("query", query, self._db, "--format=markdown").printed, flush=True)
 
 
-def rebuild(steps: Steps, corpus: str, rows: int) -> None:
-    """Resize, recompile and validate `rows` modules of `corpus`."""
+def prepare(steps: Steps, corpus: str, rows: int) -> None:
+    """Resize and vet `rows` modules of `corpus`."""
     steps.run("index", "kb", "index", corpus, "--name=kb")
     steps.run("resize", "real", "resize", "--name=real", "--source=kb", "--distinct=exact", f"--sample={rows}")
+    steps.run("vet", "real", "validate", "--where=source = 'real'")
+
+
+def rebuild(steps: Steps) -> None:
+    """Recompile the resized modules, and verify and time the new rows."""
+    os.environ["TRITON_CACHE_DIR"] = str(steps.folder / "triton")
     steps.run("recompile", "compiled", "recompile", "--name=compiled", "--source=real")
-    steps.run("validate", "compiled", "validate", "--where=source = 'compiled'")
-    steps.show(_PASSING, _REASONS, "SELECT source, torch, triton, gpu FROM derivations")
+    steps.run("validate", "compiled", "validate", "--where=source = 'compiled'", "--time")
+    steps.show(_PASSING, _BY_FITNESS, _REASONS, "SELECT source, torch, triton, gpu FROM derivations")
 
 
 def compare(steps: Steps, rows: int) -> None:
@@ -71,9 +77,7 @@ def compare(steps: Steps, rows: int) -> None:
 
 
 def publish(steps: Steps) -> None:
-    """Vet the resized modules, and export them and the verified rows."""
-    steps.run("vet", "real", "validate", "--where=source = 'real'")
-    steps.show(_BY_FITNESS)
+    """Export the verified rows and the vetted modules."""
     for name, source, *options in (
         ("real-kernels", "compiled", "--verified", "--split=train=90,test=10"),
         ("real-tasks", "real", "--vetted", "--layout=kernelbench"),
@@ -92,8 +96,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         steps = Steps((options.keep or Path(scratch)).absolute())
         steps.folder.mkdir(parents=True, exist_ok=True)
-        os.environ["TRITON_CACHE_DIR"] = str(steps.folder / "triton")
-        rebuild(steps, options.corpus, options.rows)
+        prepare(steps, options.corpus, options.rows)
+        rebuild(steps)
         if options.compared:
             compare(steps, options.compared)
         publish(steps)

@@ -25,7 +25,7 @@ _CARRIED = (
     *(f"validator/{name}.py" for name in ("__init__", "global_state", "judge", "patches", "records", "rewrap")),
     *(f"validator/job/{name}.py" for name in ("__init__", "admission", "children", "client", "device", "messages")),
     *(f"validator/job/{name}.py" for name in ("pool", "report", "server", "settings", "supervision", "worker")),
-    "validator/job/variations.py",
+    *("validator/job/spares.py", "validator/job/variations.py"),
     *("validator/launch_grids.py", "validator/standalone.py"),
 )
 _NEED_LIBCST = ("validator/checking/dump.py", "validator/checking/preparation.py")

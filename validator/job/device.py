@@ -3,7 +3,6 @@
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -12,6 +11,7 @@ from ...runtime.errors import KernelIndexError
 from ..records import Task, Verdict
 from .admission import Ledger, Turns
 from .client import ForkServer
+from .spares import MOST_SPARES, Spares
 from .supervision import Limits, PollutedError, Supervision
 from .worker import Process, Worker
 
@@ -20,7 +20,6 @@ _RETRY_DELAYS = (0.5, 2.0, 8.0)  # seconds between tries to start a process; ano
 _CONCURRENT_STARTS = 4  # CUDA creates contexts one at a time, so more would delay them all
 _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loaded
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
-_MOST_SPARES = 4
 
 
 class WorkerSlot:
@@ -41,8 +40,7 @@ class Device:
         self.slots = [WorkerSlot() for _ in range(size)]
         self._starts, self._ledger = threading.Semaphore(_CONCURRENT_STARTS), Ledger()
         self._turns = Turns(lambda spared: server.pause(name, spared))
-        self._spares: deque[Process] = deque()
-        self._warm = False
+        self._spares = Spares(server, name, size)
 
     @property
     def room(self) -> int:
@@ -53,20 +51,20 @@ class Device:
         """Start the first judge process. The GPU's free memory at that time is what the rows share."""
         worker = self.slots[0].worker = Worker(self._server, self._name, self._limits.memory)
         if free := worker.free_memory:
-            contexts = 2 * len(self.slots) + min(len(self.slots) + 1, _MOST_SPARES)
+            contexts = 2 * len(self.slots) + min(len(self.slots) + 1, MOST_SPARES)
             self._ledger.capacity = max(free - contexts * _CONTEXT_BYTES, _MIN_CAPACITY * free)
         return worker
 
     def warm(self) -> None:
-        """From now on, keep some solution processes started, so that a row need not wait for its CUDA context."""
-        self._warm = True
-        for _ in range(min(len(self.slots) + 1, _MOST_SPARES) - len(self._spares)):
-            self._spares.append(Process(self._server, "warm solution", self._name))
+        """See `Spares.warm`."""
+        self._spares.warm()
 
     def close(self) -> None:
         """Let the idle processes exit. This does not wait for them."""
-        for process in (*self._spares, *(slot.worker for slot in self.slots if slot.worker and not slot.users)):
-            process.channel.socket.close()
+        self._spares.close()
+        for slot in self.slots:
+            if slot.worker and not slot.users:
+                slot.worker.channel.socket.close()
 
     def judge(self, slot: WorkerSlot, task: Task) -> tuple[Verdict, bool]:
         """Return the verdict for `task` in `slot`, and whether the row had a solution's process.
@@ -94,8 +92,8 @@ class Device:
         ticket, early = object(), []
         try:
             self._ledger.reserve(ticket, size)
-            if slot.problem is not None and not self._warm:
-                early.append(Process(self._server, "solution", self._name))  # it starts while the reference runs
+            if slot.problem is not None:
+                early.append(self._spares.take())  # if it is still starting, it does so while the reference runs
             while True:
                 worker = self._worker(slot)
                 supervision = Supervision(
@@ -124,11 +122,7 @@ class Device:
 
     def _solution(self, early: list[Process]) -> Process:
         def start() -> Process:
-            if self._warm:
-                self._spares.append(Process(self._server, "warm solution", self._name))
-                process = self._spares.popleft()
-            else:
-                process = early.pop() if early else Process(self._server, "solution", self._name)
+            process = early.pop() if early else self._spares.take()
             process.wait_until_started()
             return process
 
