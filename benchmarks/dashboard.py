@@ -35,7 +35,8 @@ ON_REQUEST = [
     ("validation", {"show": "changes"}),
     ("sql", {"query": "common_ops"}),
 ]
-_LARGEST = "SELECT count(*), arg_max(entry_id, (coalesce(n_launches, 0), entry_id)) FROM entries"
+_LARGEST = """SELECT count(*), arg_max(entry_id, (repaired IS TRUE, coalesce(n_launches, 0), entry_id))
+    FROM entries LEFT JOIN verdicts USING (entry_id)"""  # a repaired entry has the most to show
 _SCRIPT = """
 import pathlib, time, streamlit, kernelindex.dashboard.app
 started = time.{clock}()

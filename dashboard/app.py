@@ -15,7 +15,7 @@ from ..store.freshness import index_notices
 from . import kit, sidebar
 from .address import Address
 from .pages import PAGES
-from .view import View
+from .view import SHARED, View
 
 _KIT = Path(kit.__file__).parent
 _SCRIPT = (_KIT / "navigation.js").read_text(encoding="utf-8")
@@ -44,7 +44,10 @@ def warm_up(db: Path) -> None:
         import_module(f"{__package__}.pages.{name}")
     with View(db, Address("overview", {})) as view:
         sidebar.choices(view, "source")
-        view.rows("verdict_counts")
+        view.has("entries")
+        view.kept()
+        for name in SHARED:
+            view.share(name)
         _notices(view)
 
 

@@ -1,8 +1,9 @@
 """The entry that the Entry page shows. Each of its sections is read when it is first needed."""
 
-from ..queries import Result
+from ..queries import Result, execute
 from ..queries.entry import SUMMARY, find_entry
-from ..queries.entry_details import CODE, DETAILS, REPAIR
+from ..queries.entry_details import CODE, DETAILS, RAW_OUTPUT, REPAIR
+from ..store.schema import names_in
 from .view import View
 
 
@@ -23,9 +24,14 @@ class Entry:
         [self.row], [self.code] = (view.all_rows(sql, id=self.id).dicts() for sql in (SUMMARY, CODE))
         self.verdict = next(iter(self["verdict"].dicts()), {})
 
+    def raw_output(self) -> str | None:
+        """Return Inductor's raw output, if the entry has it."""
+        return next(iter(self._view.all_rows(RAW_OUTPUT, id=self.id).column(0)), None)
+
     def repair(self) -> str | None:
         """Return the Triton code with its verified repair, if it has one."""
-        return self._view.all_rows(REPAIR, id=self.id).rows[0][0] if self.verdict.get("repaired") else None
+        results = self["repaired_by"].dicts() if self.verdict.get("repaired") else []
+        return next((self._view.all_rows(REPAIR, **result).rows[0][0] for result in results), None)
 
     @property
     def is_generated(self) -> bool:
@@ -38,4 +44,8 @@ class Entry:
         return bool(self.row["entry_point"]) and self.code["python_code"] not in (None, self.code["triton_code"])
 
     def __getitem__(self, section: str) -> Result:
-        return self._view.all_rows(DETAILS[section], id=self.id)
+        view, sql = self._view, DETAILS[section]
+        if "evidence" in names_in(sql):
+            return view.all_rows(sql, id=self.id)
+        # Other views are quicker to work out for one entry than to share for all.
+        return view.cached((sql, self.id), lambda: view.call(execute, sql, {"id": self.id}))

@@ -10,7 +10,6 @@ from .entry_data import Entry
 from .view import View
 
 _CONTEXT = 4  # lines before and after a finding
-_TEXT = "SELECT coalesce(triton_code, original_triton_code, python_code, '') FROM texts WHERE entry_id = $id"
 
 
 def findings(view: View, entry: Entry) -> None:
@@ -30,7 +29,7 @@ def findings(view: View, entry: Entry) -> None:
         kit.command(view, f"lint --source {shlex.quote(entry.row['source'])}")
     if found := entry["findings"].dicts():
         kit.note(f"Likely faults, found by reading the code against Triton {release}. Follow a rule to read about it.")
-        [(text,)] = view.all_rows(_TEXT, id=entry.id).rows
+        text = entry.code["triton_code"] or entry.raw_output() or entry.code["python_code"] or ""
         kit.listing(_excerpts(view, kit.lines_of(text), found))
     elif release:
         kit.callout(f"The linter found no fault, against Triton {release}.")

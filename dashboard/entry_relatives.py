@@ -5,14 +5,13 @@ from difflib import SequenceMatcher
 
 import streamlit as st
 
-from ..analysis.similar import subjects
-from ..api import Index
+from ..analysis.similar import Match, find_similar, subjects
 from ..queries.entry_details import CODE, MEASURES
 from ..runtime.errors import KernelIndexError
 from ..store.connection import IndexBusyError
 from . import kit
 from .entry_data import Entry
-from .view import WAIT, View
+from .view import View
 
 _KINDS = {
     "module": ("Similar modules", "The PyTorch modules whose data flow is closest to this one's."),
@@ -21,6 +20,7 @@ _KINDS = {
 }
 _MATCH = {"entry_id": "Entry", "name": "Name", "score": "Likeness", "verdict": "Verdict", "diff": "Code"}
 _MATCH |= {"differs": "Differs"}
+_MOST_MATCHES = 5  # of each kind
 _SIDES = {"python_code": "PyTorch", "triton_code": "Triton"}
 
 
@@ -33,22 +33,24 @@ def similar(view: View, entry: Entry) -> None:
     name = view.url.choice("of", names)
     if names[1:]:
         kit.forms.form(kit.forms.menu(view, "of", "Find code like", names, default=name), clears=["match"])
+
+    def search() -> tuple[list[Match], list[str]]:
+        view.share("verdicts")
+        return view.call(find_similar, entry.id, _MOST_MATCHES, name)
+
     try:
-        found = view.cached(
-            ("similar", entry.id, name),
-            lambda: view.by_path(lambda db: Index(db, wait=WAIT).similar(entry.id, name=name)),
-        )
+        found, notices = view.cached(("similar", entry.id, name), search)
     except IndexBusyError:
         raise
     except KernelIndexError as error:
         kit.callout("This entry cannot be compared with others.", detail=error)
         return
-    kit.note("Likeness runs from 0 to 1, and ignores names and comments." if len(found) else "Nothing is similar.")
+    kit.note("Likeness runs from 0 to 1, and ignores names and comments." if found else "Nothing is similar.")
     for kind, (heading, about) in _KINDS.items():
-        if rows := [row for row in found.dicts() if row["kind"] == kind]:
+        if rows := [match._asdict() for match in found if match.kind == kind]:
             with kit.section(view, heading, about):
                 _matches(view, kind, rows)
-    for line in found.notices:
+    for line in notices:
         kit.note(line)
 
 

@@ -50,7 +50,11 @@ def _names(view: View) -> Names:
 
 
 def _coverage(view: View, items: list[Item]) -> None:
-    records: list[Coverage] = view.cached(("coverage", view.filters, *items), lambda: view.among(coverage, items))
+    def count() -> list[Coverage]:
+        view.share("verdicts")
+        return view.among(coverage, items)
+
+    records = view.cached(("coverage", view.filters, *items), count)
     n = Counter(record.status for record in records)
     verified = sum(record.n_verified > 0 for record in records) if view.has("verdicts") else None
     kit.figures(

@@ -17,10 +17,11 @@ from ..runtime.errors import KernelIndexError
 from ..store import reading
 from ..store.runs import use_run
 from ..store.sql import quoted
-from .narrowing import Narrowed
+from .relations import CHOSEN, narrowed
 
 _REFUSED = 2
 _OVERHEAD_MB = 1000  # for Python, its libraries and their threads
+_KEYED = "SELECT lower(table_name) FROM duckdb_columns() WHERE column_name = 'entry_id'"  # a user's own tables too
 _SETTINGS = """
 SET threads = 2; SET memory_limit = '{megabytes}MB'; SET temp_directory = '';
 SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;
@@ -78,13 +79,15 @@ def _answer(db: Path, sql: str, entry_ids_sql: str | None, limits: Limits, run: 
         if [statement.type for statement in con.extract_statements(sql)] != [duckdb.StatementType.SELECT]:
             raise KernelIndexError("only one SELECT statement can run here")
         use_run(con, run)
-        if entry_ids_sql:
-            Narrowed(con, con.sql(entry_ids_sql).to_arrow_table()).ready_for(sql)
         try:
             con.sql(sql)  # binds it without running it
         except duckdb.ProgrammingError:
             con.execute(sql)  # fails in the same way, but names the line
-        table = execute(con, Query("the query", "", "", (), f"FROM query({quoted(sql)}) LIMIT {limits.rows + 1}")).table
+        sql = f"FROM query({quoted(sql)}) LIMIT {limits.rows + 1}"
+        if entry_ids_sql:
+            con.register(CHOSEN, con.sql(entry_ids_sql).to_arrow_table())
+            sql = narrowed(sql, [name for (name,) in con.execute(_KEYED).fetchall() if name != CHOSEN])
+        table = execute(con, Query("the query", "", "", (), sql)).table
     if table.nbytes > limits.result_megabytes * 1e6:
         raise KernelIndexError(f"the result is over {limits.result_megabytes} MB: select fewer rows or columns")
     return table

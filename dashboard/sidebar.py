@@ -27,8 +27,9 @@ _CHOICES = f"""SELECT
     (SELECT list(source ORDER BY source) FROM sources) AS source,
     (SELECT list(DISTINCT spdx ORDER BY spdx) FROM license_ids WHERE spdx IS NOT NULL) AS license,
     (SELECT list(status ORDER BY status) FROM (SELECT DISTINCT status FROM results)) AS verdict,
-    (SELECT list(op ORDER BY op) FROM (SELECT op FROM module_ops WHERE in_forward
-        UNION SELECT op FROM kernel_ops WHERE computed_here UNION SELECT op FROM library_calls)) AS op,
+    (SELECT list(op ORDER BY op) FROM (SELECT DISTINCT op FROM module_ops WHERE in_forward
+        UNION SELECT DISTINCT op FROM kernel_ops WHERE computed_here
+        UNION SELECT DISTINCT op FROM library_calls)) AS op,
     (SELECT list(pattern ORDER BY pattern) FROM (SELECT DISTINCT pattern FROM patterns)) AS pattern"""
 
 

@@ -1,6 +1,6 @@
 """What a page draws from: the URL, and the index seen through the URL's filters."""
 
-import threading
+import re
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,16 +11,19 @@ from duckdb import DuckDBPyConnection
 
 from ..queries import Result, execute, find
 from ..store import reading
-from ..store.migrations import overlay
-from ..store.runs import use_run, use_verdicts
-from ..store.schema import names_in
+from ..store.runs import find_id, stored_ids, verdicts_of
+from ..store.schema import definitions, names_in
 from . import cache
+from .access import current_file
 from .address import Address
-from .narrowing import Narrowed
+from .relations import CHOSEN, definition, narrowed, redefined
 
 P = ParamSpec("P")
 T = TypeVar("T")
 WAIT = 3.0
+# Views that are slow to work out, and that many queries read. Each is kept in memory until the index changes.
+SHARED = ("evidence", "verdicts", "entry_timings", "entry_license_categories", "origins")
+_LONG = "repaired_code"  # the one column that is not kept
 _FILLS = {
     "entries": "entries",
     "analysis": "duplicates",
@@ -28,15 +31,7 @@ _FILLS = {
     "origins": "origin_lookups",
     "findings": "linted",
 }
-# The verdicts are kept in memory without their long texts, which are read from the index if a query wants them.
-_VERDICTS = "SELECT * EXCLUDE (repaired_code, feedback) FROM verdicts"
-_WITH_TEXTS = """FROM known_verdicts LEFT JOIN (
-    SELECT run_id, code_hash AS result_hash, repaired_code, feedback FROM results) USING (run_id, result_hash)"""
 _HAS = "SELECT " + ", ".join(f"EXISTS (FROM {table})" for table in _FILLS.values())
-
-# Browser tabs use the index one at a time. Connections that overlap would share one DuckDB instance, which keeps
-# writers out and goes on serving a file that has been replaced.
-_LOCK = threading.RLock()
 
 
 class View:
@@ -51,21 +46,17 @@ class View:
         self.entry_ids_sql = self.filters.sql() if self.filtered else "SELECT entry_id FROM entries"
         self._open = ExitStack()
         self._con: DuckDBPyConnection | None = None
-        self._narrowed: Narrowed | None = None
-        self._reusing: list[DuckDBPyConnection] = []
+        self._run_id: str | None = None
 
     def rows(self, name_or_sql: str, /, **params: object) -> Result:
         """Run a named query or SQL over the entries that the filters keep."""
         if not self.filtered:
             return self.all_rows(name_or_sql, **params)
-        query = find(name_or_sql)
-        key = (name_or_sql, repr(params), self.filters)
-        return self.cached(key, lambda: execute(self._narrow(query.sql), query, params))
+        return self.cached((name_or_sql, repr(params), self.filters), lambda: self._run(name_or_sql, params, True))
 
     def all_rows(self, name_or_sql: str, /, **params: object) -> Result:
         """Run a named query or SQL over the whole index, without the filters."""
-        query = find(name_or_sql)
-        return self.cached((name_or_sql, repr(params)), lambda: execute(self._whole(query.sql), query, params))
+        return self.cached((name_or_sql, repr(params)), lambda: self._run(name_or_sql, params, False))
 
     def kept(self) -> pa.Table:
         """Return the `entry_id` of each entry that the filters keep."""
@@ -80,17 +71,18 @@ class View:
         return function(self._connection(), *args, **kwargs)
 
     def among(self, function: Callable[..., T], *args: object, **kwargs: object) -> T:
-        """As `call`, for a function that reads the verdicts, and takes a subquery for the kept entries after `args`."""
-        self._whole("FROM verdicts")
-        if not self.filtered:
-            return self.call(function, *args, self.entry_ids_sql, **kwargs)
-        self._connection().register("chosen_entries", self.kept())
-        return self.call(function, *args, "SELECT entry_id FROM chosen_entries", **kwargs)
+        """As `call`, for a function that takes a subquery for the kept entries after `args`."""
+        self._connection().register(CHOSEN, self.kept())
+        return self.call(function, *args, f"FROM {CHOSEN}", **kwargs)
+
+    def share(self, name: str) -> None:
+        """Make the functions of `call` and `among` read the view `name` from memory, as `rows` does."""
+        self._connection().execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {self._in_memory(name)}")
 
     def by_path(self, function: Callable[[Path], T]) -> T:
         """Give the index's path to a function that opens the file itself. Its result is not cached."""
         self.close()
-        with _LOCK:
+        with current_file(self.db):
             return function(self.db)
 
     def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
@@ -104,8 +96,7 @@ class View:
 
     def close(self) -> None:
         """Let go of the index, as before slow work. The next query opens it again."""
-        self._con = self._narrowed = None
-        self._reusing.clear()
+        self._con = None
         self._open.close()
 
     def __enter__(self) -> Self:
@@ -116,35 +107,36 @@ class View:
 
     def _connection(self) -> DuckDBPyConnection:
         if self._con is None:
-            self._open.enter_context(_LOCK)
-            con = self._open.enter_context(reading(self.db, WAIT))
-            use_run(con, self.filters.run)
-            self._con = con
+            self._open.enter_context(current_file(self.db))
+            self._con = self._open.enter_context(reading(self.db, WAIT))
+            self._run_id = self.filters.run and find_id(stored_ids(self._con), self.filters.run)
         return self._con
 
-    def _whole(self, sql: str) -> DuckDBPyConnection:
-        """Return the connection to the whole index, ready to run `sql`."""
-        self._reuse_verdicts(con := self._connection(), sql)
-        return con
+    def _run(self, name_or_sql: str, params: dict[str, object], narrow: bool) -> Result:
+        query, con = find(name_or_sql), self._connection()
+        if narrow:
+            con.register(CHOSEN, self.kept())
+        views = self._views_of(query.sql)
+        return execute(con, query._replace(sql=redefined(narrowed(query.sql) if narrow else query.sql, views)), params)
 
-    def _narrow(self, sql: str) -> DuckDBPyConnection:
-        """Return the connection that sees only the kept entries, ready to run `sql`."""
-        if self._narrowed is None:
-            overlay(cursor := self._open.enter_context(self._connection().cursor()))
-            use_run(cursor, self.filters.run)
-            self._narrowed = Narrowed(cursor, self.kept())
-        if self._reuse_verdicts(self._narrowed.con, sql):
-            self._narrowed.look_again()
-        return self._narrowed.ready_for(sql)
+    def _views_of(self, sql: str) -> dict[str, str]:
+        """Return a query in place of each view of `sql` that is shared, or that reads a shared one."""
+        words = set(re.findall(r"\w+", re.sub(r"(?m)^--.*", "", sql).lower()))
+        is_whole = _LONG in words or "*" in names_in(sql)
+        return {
+            name: self._in_memory(name) if name in SHARED and not (name == "verdicts" and is_whole) else self._sql(name)
+            for name in definitions()
+            if name in words and names_in(name).intersection(SHARED)
+        }
 
-    def _reuse_verdicts(self, con: DuckDBPyConnection, sql: str) -> bool:
-        """Spare `sql` from working out the view `verdicts` again, which is slow.
+    def _sql(self, name: str) -> str:
+        """Return the definition of the view `name`, with the chosen run and the shared views in place."""
+        sql = verdicts_of(self._run_id) if name == "verdicts" and self._run_id else definition(name)
+        return redefined(sql, self._views_of(re.sub(r"--.*", "", sql)))
 
-        Returns whether views of `con` were replaced for that, which happens once.
-        """
-        if self.filters.run or con in self._reusing or "verdicts" not in names_in(sql):
-            return False
-        con.register("known_verdicts", self.cached(_VERDICTS, lambda: self.call(execute, _VERDICTS)).table)
-        use_verdicts(con, _WITH_TEXTS)
-        self._reusing.append(con)
-        return True
+    def _in_memory(self, name: str) -> str:
+        """Return a query for the copy of the shared view `name`."""
+        con, columns = self._connection(), f"COLUMNS(lambda c: c != '{_LONG}')"
+        copy = self.cached(("shared", name), lambda: execute(con, f"SELECT {columns} FROM ({self._sql(name)})"))
+        con.register(f"shared_{name}", copy.table)
+        return f"FROM shared_{name}"

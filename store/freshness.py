@@ -15,7 +15,7 @@ from .versions import MIGRATIONS
 
 FILLED_BY_ANALYZE = ("duplicates", "kernel_copies", "contamination", "patterns")
 _FILLED_BY_VALIDATE = {"runs", "results"}
-_UNGROUPED = "SELECT entry_id FROM kernels EXCEPT SELECT entry_id FROM kernel_copies LIMIT 1"
+_UNGROUPED = "SELECT 1 FROM kernels HAVING count(*) > (SELECT count(*) FROM kernel_copies WHERE level = 'exact')"
 _NEW_LICENSES = "FROM entry_licenses ANTI JOIN license_ids ON raw = license LIMIT 1"  # `origins` fills it too
 
 

@@ -63,12 +63,8 @@ def verdicts_of(run: str) -> str:
 
 def use_run(con: duckdb.DuckDBPyConnection, run: str | None) -> None:
     """Make `verdicts` show what `run` found, on this connection only. None leaves it as it is."""
-    if run:
-        use_verdicts(con, verdicts_of(find_id(stored_ids(con), run)))
-
-
-def use_verdicts(con: duckdb.DuckDBPyConnection, sql: str) -> None:
-    """Make `verdicts` show the rows of `sql`, which has its columns, on this connection only."""
-    con.execute(f"CREATE OR REPLACE TEMP VIEW verdicts AS {sql}")
+    if not run:
+        return
+    con.execute(f"CREATE OR REPLACE TEMP VIEW verdicts AS {verdicts_of(find_id(stored_ids(con), run))}")
     for name in ("checks", "kernel_verdicts", "pure_entries"):  # a stored view would go on reading the stored one
         con.execute(definitions()[name].statement.replace("CREATE", "CREATE OR REPLACE TEMP", 1))

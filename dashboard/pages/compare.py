@@ -53,11 +53,11 @@ def _features(view: View, old: str, new: str) -> None:
         "The largest differences come first. A share is of the source's PyTorch modules for an op, "
         "and of its entries with kernels otherwise. It is empty if the source has none."
     )
-    with kit.section(view, "Entries that use each", about, "compare_sources", ops="forward"):
-        kind = kit.switch(view, "kind", _KINDS)
-        found = {
-            (row[1], row[2]): row[3:] for row in view.rows("compare_sources", ops="forward").rows if row[0] == kind
-        }
+    kind = view.url.choice("kind", _KINDS)
+    with kit.section(view, "Entries that use each", about, "compare_sources", ops="forward", kind=kind):
+        kit.switch(view, "kind", _KINDS)
+        counts = view.rows("compare_sources", ops="forward", kind=kind).rows
+        found = {(feature, source): (count, share) for _, feature, source, count, share in counts}
         names = ("feature", "old", "old_share", "new", "new_share")
         rows = [
             dict(zip(names, (name, *(n for s in (old, new) for n in found.get((name, s), (0, None)))), strict=True))

@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from ...queries.entry_details import RAW_OUTPUT
 from ...validator.checking.pairs import lacking
 from ...validator.reproducer import reproducer
 from .. import entry_findings, entry_kernels, entry_parts, entry_relatives, kit
@@ -94,8 +93,7 @@ def _sides(view: View, entry: Entry) -> dict[str, str | None]:
     if python and python == triton:
         return {entry.row["path"] or "The file": python}
     if not triton or (entry.is_generated and kit.switch(view, "text", _TEXTS) == "raw"):
-        [(raw,)] = view.all_rows(RAW_OUTPUT, id=entry.id).rows
-        if raw:
+        if raw := entry.raw_output():
             return {"PyTorch": python, _TEXTS["raw"]: raw}
         if triton:
             kit.note("This entry has no raw output.")

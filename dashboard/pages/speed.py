@@ -1,8 +1,5 @@
 """The Speed page: timed entries on a roofline, and against eager PyTorch."""
 
-from collections import Counter
-
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...queries import Result
@@ -23,7 +20,8 @@ def render(view: View) -> None:
     """Draw the open tab's plot, for the GPU that the URL's `gpu` names."""
     kit.title("Speed", "How fast the Triton code ran on a GPU. Each point is an entry, and opens it.")
     timed = view.rows("timed_rows").table
-    if not (gpus := [str(gpu) for gpu, _ in Counter(timed["gpu"].to_pylist()).most_common()]):
+    counts = timed.group_by("gpu", use_threads=False).aggregate([("gpu", "count")])
+    if not (gpus := Result(counts.sort_by([("gpu_count", "descending")]).select(["gpu"])).column(0)):
         kit.callout("None of these entries has been timed. To time those that pass, on a machine with a GPU:")
         kit.command(view, "validate --backend gpu --time")
         return
@@ -31,9 +29,8 @@ def render(view: View) -> None:
     gpu = view.url.get("gpu") if view.url.get("gpu") in gpus else gpus[0]  # a filter may have left out the chosen one
     if gpus[1:]:
         kit.show(kit.tag("nav.switch", [_choice(view, name, gpu) for name in gpus]))
-    (_roofline if tab == "roofline" else _against_eager)(
-        view, Result(timed.filter(pc.equal(timed["gpu"], pa.scalar(gpu)))), gpu
-    )
+    draw = _roofline if tab == "roofline" else _against_eager
+    draw(view, Result(timed.filter(pc.field("gpu") == gpu)), gpu)
 
 
 def _choice(view: View, name: str, chosen: str) -> kit.Html:
@@ -47,7 +44,7 @@ def _against_eager(view: View, found: Result, gpu: str) -> None:
         ends = [end(value for point in points for value in (point.x, point.y)) for end in (min, max)] if points else []
         lines = [Line([(end, end) for end in ends])]
         kit.scatter(points, "Eager PyTorch, µs", "Triton, µs", lines=lines, log=True, palette=_palette(points))
-        if earlier := found.table["timing_method"].to_pylist().count(1):
+        if earlier := len(found.table.filter(pc.field("timing_method") == 1)):
             kit.note(
                 f"Timed by an earlier release's wall clock, which counts Python's time too: {kit.counted(earlier)}."
             )
@@ -62,7 +59,7 @@ def _roofline(view: View, timed: Result, gpu: str) -> None:
     )
     with kit.section(view, f"Roofline, on {gpu}", about, "timed_rows"):
         if points := _points(view, found, "intensity", "gflops"):
-            peak = max(filter(None, found.table["peak_gb_per_s"].to_pylist()))
+            peak = pc.max(found.table["peak_gb_per_s"]).as_py()
             roof = Line([(x, x * peak) for x in (min(p.x for p in points) / 1.5, max(p.x for p in points) * 1.5)])
             x_title = f"Operations for each byte of inputs, weights and results. The roof is at {peak:,.0f} GB/s."
             y_title = "Billions of operations a second (GFLOP/s)"

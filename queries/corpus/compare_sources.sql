@@ -2,13 +2,16 @@
 -- For each op, kind of kernel and function that kernels call, how many of each source's rows have it. The share is of
 -- the source's rows with PyTorch code for an `op`, and of its rows with kernels otherwise.
 -- param ops = all: `all` that a file uses, or those that a module's `forward` reaches, as a share of the modules
+-- param kind = any: only `op`, `kernel`, `tl` or `libdevice`
 WITH features AS (
-    SELECT entry_id, 'op' AS kind, op AS feature FROM module_ops
-    WHERE in_forward OR if($ops IN ('all', 'forward'), $ops = 'all', error('ops is all or forward'))
-    UNION SELECT entry_id, 'kernel', category FROM kernels
-    UNION SELECT entry_id, 'kernel', 'autotuned' FROM kernels WHERE autotuned
-    UNION SELECT entry_id, 'kernel', 'with heuristics' FROM kernels WHERE len(heuristics) > 0
-    UNION SELECT entry_id, kind, name FROM kernel_calls WHERE kind != 'helper'
+    SELECT DISTINCT * FROM (
+        SELECT entry_id, 'op' AS kind, op AS feature FROM module_ops
+        WHERE in_forward OR if($ops IN ('all', 'forward'), $ops = 'all', error('ops is all or forward'))
+        UNION ALL SELECT entry_id, 'kernel', category FROM kernels
+        UNION ALL SELECT entry_id, 'kernel', 'autotuned' FROM kernels WHERE autotuned
+        UNION ALL SELECT entry_id, 'kernel', 'with heuristics' FROM kernels WHERE len(heuristics) > 0
+        UNION ALL SELECT entry_id, kind, name FROM kernel_calls WHERE kind != 'helper'
+    ) WHERE $kind = 'any' OR kind = $kind
 ), sizes AS (
     SELECT source, count(python_chars) FILTER ($ops = 'all' OR entry_point IS NOT NULL) AS modules,
         count(*) FILTER (entry_id IN (SELECT entry_id FROM kernels)) AS programs

@@ -10,11 +10,13 @@ WITH members AS (
         WHERE is_distinctive AND NOT is_generated
     ) JOIN entries USING (entry_id) JOIN entry_license_categories USING (entry_id)
     WHERE level = if($level IN ('exact', 'renamed', 'near'), $level, error('level is exact, renamed or near'))
+), mixed AS (
+    SELECT matched, group_id FROM members GROUP BY ALL HAVING min(terms) != max(terms) OR min(category) != max(category)
 ), conflicts AS (
-    SELECT group_id, count(DISTINCT entry_id) AS n_rows, list_sort(list(DISTINCT terms)) AS licenses,
-        list_sort(list(DISTINCT category)) AS categories, list_sort(list_distinct(list(repo_name))) AS repositories,
-        list_sort(list(DISTINCT entry_id)) AS entry_ids, matched, list(kernel_name) AS names
-    FROM members GROUP BY matched, group_id HAVING count(DISTINCT (terms, category)) > 1
+    SELECT group_id, list_unique(list(entry_id))::BIGINT AS n_rows, list_sort(list_distinct(list(terms))) AS licenses,
+        list_sort(list_distinct(list(category))) AS categories, list_sort(list_distinct(list(repo_name))) AS repositories,
+        list_sort(list_distinct(list(entry_id))) AS entry_ids, matched, list(kernel_name) AS names
+    FROM members SEMI JOIN mixed USING (matched, group_id) GROUP BY matched, group_id
 )
 SELECT * EXCLUDE (names), list_sort(list_distinct(flatten(list(names) OVER (PARTITION BY entry_ids)))) AS kernel_names
 FROM conflicts QUALIFY row_number() OVER (PARTITION BY entry_ids ORDER BY matched DESC, group_id) = 1

@@ -2,7 +2,7 @@
 
 import shutil
 import socket
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from dashboard_tools import address_of, view_of
@@ -11,6 +11,7 @@ from kernelindex.cli.demo import demo
 from kernelindex.dashboard.address import Address
 from kernelindex.queries import execute
 from kernelindex.store import reading, writing
+from kernelindex.store.schema import definitions
 
 
 def test_links_keep_the_filters_and_only_those_that_stay_keep_the_rest(hostile):
@@ -30,12 +31,38 @@ def test_a_filter_narrows_tables_and_views(full_db, relation):
         assert view.all_rows(sql).rows[0][0] > expected
 
 
-@pytest.mark.parametrize("filters", [{}, {"source": "sample"}])
-def test_the_verdicts_in_memory_are_those_of_the_index(full_db, filters):
+@pytest.mark.parametrize("filters", [{}, {"source": ["sample", "hostile"]}, {"run": "latest"}])
+def test_each_view_has_the_rows_that_the_index_gives(full_db, filters):
+    views = [f"FROM {name} ORDER BY ALL" for name, each in definitions().items() if each.kind == "VIEW"]
+    queries = [*views, "SELECT entry_id, status, decided FROM verdicts ORDER BY ALL"]
     with reading(full_db) as con:
-        stored = execute(con, sql := "FROM verdicts ORDER BY entry_id").dicts()
+        stored = {sql: execute(con, sql).dicts() for sql in queries}
     with view_of(full_db, **filters) as view:
-        assert view.rows(sql).dicts() == stored and any(row["repaired_code"] for row in stored)
+        assert {sql: view.rows(sql).dicts() for sql in queries} == stored
+
+
+def test_a_search_keeps_no_other_tab_waiting(full_db):
+    def count():
+        with view_of(full_db) as view:
+            return view.rows("SELECT count(*) FROM entries -- beside a search").rows
+
+    with ThreadPoolExecutor(1) as pool, view_of(full_db) as searching:
+        assert searching.by_path(lambda _: pool.submit(count).result(timeout=60)) == [(29,)]
+
+
+def test_a_replaced_index_is_not_read_through_a_tab_that_holds_the_old_one(bare_db, empty_db, tmp_path):
+    db = shutil.copy(empty_db, tmp_path / "index.duckdb")
+
+    def count():
+        with view_of(db) as view:
+            return len(view.kept())
+
+    with ThreadPoolExecutor(1) as pool:
+        with view_of(db) as old:
+            assert not old.has("entries")
+            shutil.copy(bare_db, tmp_path / "new.duckdb").replace(db)
+            wait([new := pool.submit(count)], timeout=0.2)
+        assert new.result() == 28
 
 
 def test_tabs_keep_their_own_filters(full_db):
