@@ -20,6 +20,7 @@ from ..indexer.lint.releases import release
 from ..indexer.lint.report import Diagnostic, LintReport
 from ..indexer.lint.settings import LintSettings
 from ..indexer.stored import stored_graph
+from ..indexer.syntax.unfreezing import unfreeze_nodes
 from ..runtime.errors import KernelIndexError
 from ..runtime.pool import Call, Pool, WorkerLostError
 from ..runtime.processes import cores
@@ -33,6 +34,7 @@ Found = dict[str, list[Diagnostic]]  # by entry
 _BATCH = 40  # texts that stand alone
 _TIMEOUT = 60  # seconds for a batch, and 5 more for each text
 _SAVE_EVERY = 20  # seconds
+_PREPARE_WORKER = f"{unfreeze_nodes.__module__}:{unfreeze_nodes.__name__}"
 _TEXTS = """SELECT entry_id, coalesce(triton_code, original_triton_code, python_code, '') FROM texts
     WHERE entry_id IN (SELECT unnest(?::VARCHAR[]))"""
 _STORED = """SELECT entry_id, line, rule, severity, message, kernel_name, code FROM findings
@@ -121,7 +123,7 @@ class LintJob:
         found: Found = {}
         unsaved: Found = {}
         total, saved_at = sum(not entry.is_current for entry in self._entries.values()), time.monotonic()
-        with Pool(min(workers, len(batches))) as pool:
+        with Pool(min(workers, len(batches)), _PREPARE_WORKER) as pool:
             for part in pool.map_unordered(lambda batch: self._lint(pool, batch), batches):
                 found |= part
                 unsaved |= part

@@ -24,7 +24,9 @@ def lint_files(paths: list[Path], settings: dict[str, Any]) -> "LintReport":
     with uncollected():
         from ..indexer.lint.paths import lint_paths
         from ..indexer.lint.settings import LintSettings
+        from ..indexer.syntax.unfreezing import unfreeze_nodes
 
+        unfreeze_nodes()
         return lint_paths(paths, LintSettings(**settings))
 
 

@@ -1,16 +1,16 @@
 """Statements that differ only in their names, numbers and strings share one parse.
 
-`buf3 = f(x, 16)` has the shape `a = a(a, 1)`. libcst parses the shape once, and each statement's tree is a copy of that
-tree with the statement's own words in its leaves.
+`buf3 = f(x, 16)` has the shape `a = a(a, 1)`. When a shape recurs, libcst parses it into a template, and each further
+statement's tree is a copy of that with the statement's own words in its leaves.
 """
 
 import dataclasses
 import keyword
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from operator import attrgetter
-from typing import Any, NamedTuple, cast
+from itertools import count
+from typing import Any, NamedTuple
 
 import libcst as cst
 
@@ -29,15 +29,7 @@ _KINDS = {
 _NUMBERED = {"a": "a{}", "1": "{}", "1.": "{}.0", "''": "'{}'"}  # numbered, to match each leaf to its word
 _KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type", "lazy", "_"])
 _LEAVES = (cst.Name, cst.Integer, cst.Float, cst.SimpleString)
-_CONSTRUCTOR = """
-def construct(fields):
-    node = Mutable()
-    {targets} = fields
-    node.__class__ = kind
-    return node
-"""
-
-_Constructor = Callable[[list[Any]], Any]  # makes a node from its fields, or a sequence from its items
+_SEQUENCES: dict[type, Callable[..., Any]] = {tuple: lambda *items: items, list: lambda *items: list(items)}
 
 
 class _Template(NamedTuple):
@@ -45,15 +37,15 @@ class _Template(NamedTuple):
 
     parts: list[Any]  # the root, then the fields of each node and the items of each sequence
     places: list[tuple[int, int]]  # the index of a word, and that of its place in `parts`
-    steps: list[tuple[int, _Constructor, int, int]]  # leaves first: which part to build, how, and from which range
+    steps: list[tuple[int, Callable[..., Any], slice]]  # leaves first: which part to build, how, and from which parts
 
     def fill(self, words: list[str]) -> Any:
         """Build the tree for `words`."""
         parts = self.parts.copy()
         for word, place in self.places:
             parts[place] = words[word]
-        for place, construct, start, stop in self.steps:
-            parts[place] = construct(parts[start:stop])
+        for place, construct, fields in self.steps:
+            parts[place] = construct(*parts[fields])
         return parts[0]
 
 
@@ -69,7 +61,8 @@ def parse_statement(before: str, text: str, after: str) -> cst.CSTNode:
     words = parts[1::2]
     parts[1::2] = map(_placeholder if len(text) > LONGEST_CACHED else _cached_placeholder, words)
     shape = "\0".join(parts)
-    template = _template(before, shape, after) if len(shape) <= LONGEST_CACHED and "\0" not in text else None
+    recurs = len(shape) <= LONGEST_CACHED and "\0" not in text and next(_sightings(shape))
+    template = _template(before, shape, after) if recurs else None
     return template.fill(words) if template else cst.parse_statement(f"{before}{text}{after}")
 
 
@@ -84,6 +77,12 @@ def _placeholder(word: str) -> str:
 
 
 _cached_placeholder = lru_cache(maxsize=CACHED_WORDS)(_placeholder)
+
+
+@lru_cache(maxsize=4 * CACHED_SHAPES)
+def _sightings(shape: str) -> Iterator[int]:
+    """Count how often `shape` was seen before. Most shapes in hand-written code occur once, and need no template."""
+    return count()
 
 
 @lru_cache(maxsize=CACHED_SHAPES)
@@ -110,52 +109,29 @@ def _flattened(tree: cst.CSTNode, slots: dict[str, int]) -> _Template:
     for place in (queue := [0]):
         part, start = parts[place], len(parts)
         kind: type = type(part)
-        if (kind is tuple or kind is list) and part:
-            construct: _Constructor = kind
+        if kind in _SEQUENCES and part:
             parts += part
             queue += range(start, len(parts))
-        elif kind in _LEAVES and part.value not in slots:
-            continue
-        elif layout := _layout(kind):
-            construct, fields, with_words = layout
-            parts += fields(part)
+        elif (kind not in _LEAVES or part.value in slots) and (fields := _fields(kind)).with_words:
+            parts += [getattr(part, name) for name in fields.names]
             if kind in _LEAVES:
                 places.append((slots[part.value], start))
             else:
-                queue += range(start, start + with_words)
+                queue += [start + index for index in fields.with_words]
         else:
-            continue
+            continue  # it has no word in it, so the copies share it
         parts[place] = None
-        steps.append((place, construct, start, len(parts)))
+        steps.append((place, _SEQUENCES.get(kind, kind), slice(start, len(parts))))
     steps.reverse()
     return template
 
 
-class _Layout(NamedTuple):
-    construct: _Constructor
-    fields: Callable[[cst.CSTNode], tuple[object, ...]]  # those that can have a word in them come first
-    with_words: int  # how many those are
+class _Fields(NamedTuple):
+    names: list[str]  # in the order of the constructor's arguments
+    with_words: list[int]  # the indexes of those that can have a word in them
 
 
 @cache
-def _layout(kind: type) -> _Layout | None:
-    """Describe a node class. Return None if its instances cannot have a word in them, so that copies share them."""
-    if not issubclass(kind, cst.CSTNode):
-        return None
-    names = sorted((field.name for field in dataclasses.fields(kind)), key=is_layout)
-    if not (with_words := sum(not is_layout(name) for name in names)):
-        return None
-    fields = attrgetter(*names) if len(names) > 1 else lambda node: (getattr(node, names[0]),)
-    return _Layout(_constructor(kind, names), fields, with_words)
-
-
-def _constructor(kind: type, names: list[str]) -> _Constructor:
-    """Return a function that makes a node from the fields `names`, without the checks that its shape has passed.
-
-    Nodes are frozen, which makes setting their fields slow. So a node starts as an instance of a mutable subclass.
-    """
-    unfrozen = {name: getattr(object, name) for name in ("__init__", "__setattr__", "__delattr__")}
-    scope: dict[str, Any] = {"kind": kind, "Mutable": type(kind.__name__, (kind,), {"__slots__": (), **unfrozen})}
-    targets = "".join(f"node.{name}, " for name in names)
-    exec(_CONSTRUCTOR.format(targets=targets), scope)
-    return cast(_Constructor, scope["construct"])
+def _fields(kind: type) -> _Fields:
+    names = [field.name for field in dataclasses.fields(kind)] if issubclass(kind, cst.CSTNode) else []
+    return _Fields(names, [index for index, name in enumerate(names) if not is_layout(name)])
