@@ -138,7 +138,7 @@ def _function(
 
 def _inlines(frame: Frame, function: Function) -> bool:
     """A host function that launches is left out, so that each launch is in the trace of one function only."""
-    if frame.in_kernel or isinstance(function.node, cst.Lambda):
+    if frame.in_kernel or function.lambda_:
         return True
     return not function.is_jit and _is_short_without_launch(function)
 

@@ -2,8 +2,6 @@
 
 import builtins
 
-import libcst as cst
-
 from ..syntax.imports import Imported
 from .frames import Frame, TooLargeError
 from .modules import Binding, Module
@@ -93,9 +91,9 @@ def _bound(module: Module, binding: Binding, name: str) -> Value | None:
     statement = binding.statement
     if binding.source:
         return imported_value(module, binding.source)
-    if type(statement.node) is cst.FunctionDef:
+    if statement.keyword == "def":
         return Value("function", data=module.functions[statement])
-    if type(statement.node) is cst.ClassDef:
+    if statement.keyword == "class":
         return Value("class", data=module.classes[statement])
     frame = Frame(module, None, statement)
     earlier = module.bindings[name][: module.bindings[name].index(binding)]

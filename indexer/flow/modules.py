@@ -35,7 +35,7 @@ class Function:
 
     module: "Module"
     statement: Statement
-    node: cst.FunctionDef | cst.Lambda
+    lambda_: cst.Lambda | None = None
     methods: dict[str, "Function"] | None = None  # of its class
     closure: "Frame | None" = None
     memo: dict[object, Any] = field(default_factory=dict)  # what analyses have worked out about it
@@ -45,9 +45,14 @@ class Function:
         return f"<function {self.name}>"
 
     @property
+    def node(self) -> cst.FunctionDef | cst.Lambda:
+        """Its header, or the lambda."""
+        return self.lambda_ or cst.ensure_type(self.statement.node, cst.FunctionDef)
+
+    @cached_property
     def name(self) -> str:
         """The name after `def`."""
-        return self.node.name.value if isinstance(self.node, cst.FunctionDef) else "<lambda>"
+        return "<lambda>" if self.lambda_ else self.statement.name
 
     @property
     def qualified_name(self) -> str:
@@ -75,7 +80,7 @@ class Function:
     @cached_property
     def is_jit(self) -> bool:
         """Whether `triton.jit` decorates or wraps it."""
-        nodes = (each.node for each in self.statement.decorators) if isinstance(self.node, cst.FunctionDef) else ()
+        nodes = () if self.lambda_ else (each.node for each in reversed(self.statement.decorators))
         names = (dotted(node.func if type(node) is cst.Call else node) for node in nodes)
         return any(map(self.module.is_triton_jit, names)) or self.name in self.module.wrapped_by_jit
 
@@ -156,28 +161,26 @@ class Module:
         }
 
     def _scan(self, body: list[Statement], in_fallback: bool, scope: str, methods: dict[str, Function] | None) -> None:
+        """Record the functions and bindings in `body`. Only imports and global assignments need their `node`."""
         local = bool(scope)
         for statement, fallback in clauses(body, in_fallback):
-            if local and not statement.keyword and "import" not in statement.line.text:
-                continue  # it binds no global, and need not be parsed
-            node = statement.node
-            if type(node) is cst.FunctionDef:
-                function = self.functions[statement] = Function(self, statement, node, methods, scope=scope)
+            if statement.keyword == "def":
+                function = self.functions[statement] = Function(self, statement, None, methods, scope=scope)
                 if methods is not None:
                     methods[function.name] = function
                 self._bind(function.name, Binding(statement, None, fallback or local))
                 self._scan(statement.body, fallback, f"{function.qualified_name}.", None)
-            elif type(node) is cst.ClassDef:
-                self._bind(node.name.value, Binding(statement, None, fallback or local))
+            elif statement.keyword == "class":
+                self._bind(statement.name, Binding(statement, None, fallback or local))
                 self._scan(
-                    statement.body, fallback, f"{scope}{node.name.value}.", self.classes.setdefault(statement, {})
+                    statement.body, fallback, f"{scope}{statement.name}.", self.classes.setdefault(statement, {})
                 )
             elif statement.body:
                 self._scan(statement.body, fallback, scope, methods)
-            elif type(node) is cst.Import or type(node) is cst.ImportFrom:
+            elif "import" in statement.line.text and type(statement.node) in (cst.Import, cst.ImportFrom):
                 self._import(statement, fallback or local)
             elif not local:
-                for name in assigned_names(node):
+                for name in assigned_names(node := statement.node):
                     absent = bool(statement.line.indent) and dotted(getattr(node, "value", None)) == "None"
                     self._bind(name, Binding(statement, None, fallback or absent))
 

@@ -55,8 +55,8 @@ def _traced(frame: Frame, function: Function | None) -> Trace:
 
 def run(frame: Frame, function: Function) -> Value:
     """Evaluate the body of `function` in `frame`, which holds its arguments, and return its result."""
-    if isinstance(function.node, cst.Lambda):
-        return evaluate(frame, function.node.body)
+    if function.lambda_:
+        return evaluate(frame, function.lambda_.body)
     for extra in (function.node.params.star_arg, function.node.params.star_kwarg):
         if isinstance(extra, cst.Param):
             frame.variables[extra.name.value] = Value("unknown", data=extra.name.value)

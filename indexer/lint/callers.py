@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-import libcst as cst
-
 from ..flow import Function, Module, Value, sources, trace
+from ..flow.lookup import member
 from ..syntax import Statement
+from ..syntax.lines import STRING
 from .rule import File
 from .sizes import sizes
 
+_ONLY_A_STRING = re.compile(rf"[rRuUbB]*(?:{STRING})", re.DOTALL)
 _NOT_PRODUCTION = re.compile(r"(?i)(^|_)(tests?|bench(marks?)?|examples?|main)(_|$)")
 
 
@@ -37,7 +38,7 @@ def mentions(body: list[Statement], word: str, nested: bool = True) -> Iterator[
 
 
 def _is_docstring(statement: Statement) -> bool:
-    return type(statement.node) is cst.Expr and type(statement.node.value) is cst.SimpleString
+    return not statement.keyword and bool(_ONLY_A_STRING.fullmatch(statement.line.text))
 
 
 def public_name(function: Function) -> str:
@@ -49,8 +50,7 @@ def _global_name(function: Function) -> str:
     """Return the name that another module must have to reach `function`: its class's if it is a method."""
     if function.methods is None:
         return function.name
-    owner = next(each.node for each, methods in function.module.classes.items() if methods is function.methods)
-    return cst.ensure_type(owner, cst.ClassDef).name.value
+    return next(each.name for each, methods in function.module.classes.items() if methods is function.methods)
 
 
 def calls_of(file: File, function: Function) -> list[Value]:
@@ -63,7 +63,7 @@ def calls_of(file: File, function: Function) -> list[Value]:
             for module in modules
             if module is function.module or not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:]))
             for caller in module.functions.values()
-            if any(mentions(caller.statement.body, word, nested=False))
+            if any(_may_call(module, each, function) for each in mentions(caller.statement.body, word, nested=False))
             if not caller.is_jit and not _NOT_PRODUCTION.search(caller.name)
             for value in trace(caller).values
             if value.op == "call" and value.data and value.data.statement is function.statement
@@ -71,6 +71,20 @@ def calls_of(file: File, function: Function) -> list[Value]:
         ]
     found: list[Value] = function.memo["calls"]
     return found
+
+
+def _may_call(module: Module, statement: Statement, function: Function) -> bool:
+    """Return whether `statement`, which has the public name of `function`, may call it or give it another name.
+
+    This spares tracing code that only lists the function, or that means another function of the same name.
+    """
+    word, text = public_name(function), statement.line.text
+    if not re.search(rf"\b{word}\s*[(.]|^[\w.]+\s*=\s*[\w.(]*\b{word}\b|\bimport\b", text):
+        return False
+    if f".{word}" in text or len(module.bindings.get(word, ())) != 1:
+        return True
+    meant = member(module, word)
+    return not (meant and meant.op == "function" and meant.data.statement is not function.statement)
 
 
 def is_exported(file: File, function: Function) -> bool:

@@ -1,12 +1,13 @@
 """Assembles parsed lines into blocks by their indentation, and continues after a syntax error."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import libcst as cst
 
-from .clauses import Clause, is_one_statement, parse_clause
+from .clauses import Clause, lone_keyword, parse_clause
 from .limits import MAX_NESTING, MAX_TEXT
 from .lines import Line, logical_lines
 
@@ -17,6 +18,7 @@ _FOLLOWS = {
     "finally": ("try", "except", "else"),
 }
 _NEEDS_NEXT = {"try": ("except", "finally"), "@": ("@", "def", "class")}
+_NAME = re.compile(r"(?:async[\s\\]+)?(?:def|class)[\s\\]+([^\s\\(\[:]+)")
 _MIXED_TABS = "its indentation depends on the width of a tab"
 
 
@@ -33,19 +35,27 @@ class Statement:
     body: list["Statement"]
     decorators: tuple["Statement", ...] = ()
 
+    @property
+    def name(self) -> str:
+        """The name after `def` or `class`, or else an empty string. Reading it parses nothing."""
+        return found[1] if (found := _NAME.match(self.line.text)) else ""
+
 
 class _Deferred(Statement):
-    """A simple statement that is parsed when its `node` is first used. If it is invalid, it stands for `pass`."""
+    """A statement that is parsed when its `node` is first used. If it is invalid, it stands for one without effect."""
 
     __slots__ = ()
 
-    def __init__(self, line: Line) -> None:
-        self.keyword, self.line, self.body, self.decorators = "", line, [], ()
+    def __init__(self, keyword: str, line: Line, body: list[Statement], decorators: tuple[Statement, ...]) -> None:
+        self.keyword, self.line, self.body, self.decorators = keyword, line, body, decorators
 
     def __getattr__(self, name: str) -> cst.CSTNode:
         if name != "node":
             raise AttributeError(name)
-        self.node = next(iter(parse_clause(self.line.text).simple), cst.Pass())
+        clause = parse_clause(self.line.text)
+        if clause.error:
+            clause = parse_clause("def _():" if self.keyword == "def" else "pass")
+        self.node = clause.header or clause.simple[0]
         return self.node
 
 
@@ -59,7 +69,7 @@ class Source(NamedTuple):
 def parse(text: str, lazily: bool = False) -> Source:
     """Parse the Python source `text`. A syntax error is reported in the result's `error`, not raised.
 
-    With `lazily`, a simple statement is parsed only if it is used, so an error in one is not reported.
+    With `lazily`, a statement is parsed only if its `node` is used, so an error in it is not reported.
     """
     if len(text) > MAX_TEXT:
         return Source([], f"{len(text):,} characters are past the limit of {MAX_TEXT:,}")
@@ -87,24 +97,26 @@ class _Builder:
         previous, line = "", None
         while self.lines and self.lines[-1].indent > outer_indent:
             line = self.lines.pop()
-            if self.lazily and not line.error and parent != "match" and is_one_statement(line.text):
-                body.append(_Deferred(line))
-                continue
-            clause = Clause(error=line.error) if line.error else parse_clause(line.text, parent == "match")
-            keyword, header, simple, error = clause
+            lone = lone_keyword(line.text) if self.lazily and not line.error and parent != "match" else None
+            if lone is not None or line.error:
+                keyword, header, simple, error = Clause(lone or "", error=line.error)
+            else:
+                keyword, header, simple, error = parse_clause(line.text, parent == "match")
             if error := error or _misplaced(keyword, previous, line.indent == indent):
                 self.errors.append((line.number, error))
             elif line.margin != margin:
                 self.errors.append((line.number, _MIXED_TABS))
             previous = keyword
-            if header is None:
+            if not keyword:
                 for node in simple:
                     body.append(Statement("", node, line, []))
+                if lone is not None:
+                    body.append(_Deferred("", line, [], ()))
             elif keyword == "@":
-                decorators.append(Statement(keyword, header, line, []))
+                decorators.append(_header("@", header, line, [], ()))
             else:
                 inner = [Statement("", node, line, []) for node in simple] or self._suite(line, keyword, depth)
-                body.append(Statement(keyword, header, line, inner, tuple(decorators)))
+                body.append(_header(keyword, header, line, inner, tuple(decorators)))
                 decorators = []
         if line and previous in _NEEDS_NEXT:
             self.errors.append((line.number, f"'{previous}' is not completed"))
@@ -121,6 +133,12 @@ class _Builder:
                 self.errors.append((first.number, _MIXED_TABS))
             return self.block(first.indent, first.margin, header.indent, keyword, depth + 1)
         return []
+
+
+def _header(
+    keyword: str, node: cst.CSTNode | None, line: Line, body: list[Statement], decorators: tuple[Statement, ...]
+) -> Statement:
+    return Statement(keyword, node, line, body, decorators) if node else _Deferred(keyword, line, body, decorators)
 
 
 def _misplaced(keyword: str, previous: str, aligned: bool) -> str | None:

@@ -44,16 +44,21 @@ def parse_clause(text: str, in_match: bool = False) -> Clause:
     return (_cached if len(text) <= LONGEST_CACHED else _parse)(text, in_match)
 
 
-def is_one_statement(text: str) -> bool:
-    """Return whether the logical line `text` can only be a single simple statement, if it is valid."""
-    return ";" not in text and not _KEYWORD.match(text)
+def lone_keyword(text: str) -> str | None:
+    """Return the `keyword` of the logical line `text` without parsing it, if it can be only one statement or header."""
+    keyword = _keyword(text)
+    is_alone = ";" not in text and keyword != "match" and (keyword in ("", "@") or text.endswith(":"))
+    return keyword if is_alone else None
+
+
+def _keyword(text: str) -> str:
+    return found[found.lastindex or 0] if (found := _KEYWORD.match(text)) else ""
 
 
 def _parse(text: str, in_match: bool) -> Clause:
     if limit := exceeded(text):
         return Clause(error=limit)
-    found = _KEYWORD.match(text)
-    keyword = "case" if in_match else found[found.lastindex or 0] if found else ""
+    keyword = "case" if in_match else _keyword(text)
     before, after = _WRAPPERS.get(keyword, ("", ""))
     opens = keyword not in ("", "@") and text.endswith(":")
     filler = "\n case _: pass" if keyword == "match" else " pass" if opens else ""

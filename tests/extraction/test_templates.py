@@ -40,8 +40,8 @@ def texts_like(form, count):
 @pytest.mark.parametrize("form", FORMS)
 def test_any_words_give_libcsts_tree_or_its_error(form):
     for text in texts_like(form, 60):
-        ours = outcome(lambda text=text: parse_statement("", text, "\n"))
-        assert ours == outcome(lambda text=text: cst.parse_statement(f"{text}\n")), text
+        ours = {outcome(lambda text=text: parse_statement("", text, "\n")) for _ in range(2)}  # then by its template
+        assert ours == {outcome(lambda text=text: cst.parse_statement(f"{text}\n"))}, text
 
 
 def trees(texts):
@@ -50,8 +50,8 @@ def trees(texts):
 
 def test_unfrozen_nodes_give_the_same_trees_and_errors():
     texts = ["b'x' 'y'", *(text for form in FORMS for text in texts_like(form, 5))]
-    with Pool(1, "kernelindex.indexer.syntax.unfreezing:unfreeze_nodes") as pool:
-        assert pool.call(Call(f"{__name__}:trees", (texts,))) == trees(texts)
+    with Pool(1, "kernelindex.indexer.syntax.unfreezing:unfreeze_nodes") as unfrozen, Pool(1) as plain:
+        assert unfrozen.call(call := Call(f"{__name__}:trees", (texts,))) == plain.call(call)
 
 
 def test_the_samples_statements_are_libcsts(sample_rows):
@@ -61,19 +61,21 @@ def test_the_samples_statements_are_libcsts(sample_rows):
                 assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n")), text
 
 
-def test_lines_of_one_shape_cost_one_parse(monkeypatch):
+def test_lines_of_one_shape_cost_two_parses(monkeypatch):
     parsed, real = [], cst.parse_statement
     monkeypatch.setattr(cst, "parse_statement", lambda text: parsed.append(text) or real(text))
     templates._template.cache_clear()
+    templates._sightings.cache_clear()
     lines = [f"buf{n} = f{n}(({n}, {n}.5), kind='{n}')" for n in range(50)]
     assert [cst.Module([parse_statement("", line, "\n")]).code for line in lines] == [f"{line}\n" for line in lines]
-    assert len(parsed) == 1
+    assert len(parsed) == 2
 
 
 def test_no_node_stands_twice_in_a_statement():
     """The tracer tells the places in a line apart by their nodes."""
-    nodes = list(walk(parse_statement("", "x + x + x[...] + x[...]", "\n").body[0]))
-    assert len(set(map(id, nodes))) == len(nodes) == 19
+    for _ in range(2):
+        nodes = list(walk(parse_statement("", "x + x + x[...] + x[...]", "\n").body[0]))
+        assert len(set(map(id, nodes))) == len(nodes) == 19
 
 
 def test_a_lazy_parse_gives_the_same_statements(sample_rows):
@@ -84,3 +86,11 @@ def test_a_lazy_parse_gives_the_same_statements(sample_rows):
         assert outline(parse(text, lazily=True)) == outline(parse(text))
     [broken] = parse("x = = 1", lazily=True).body
     assert type(broken.node) is cst.Pass
+    [broken] = parse("def f(,):\n x", lazily=True).body
+    assert (broken.name, type(broken.node), len(broken.body)) == ("f", cst.FunctionDef, 1)
+
+
+@pytest.mark.parametrize("header", ["def a·b(x):", "async def \\\n a·b [T]():", "class a·b:", "class  a·b(B):"])
+def test_a_definitions_name_is_libcsts(header):
+    [statement] = parse(f"{header} pass").body
+    assert statement.name == statement.node.name.value == "a·b"
