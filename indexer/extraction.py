@@ -4,8 +4,10 @@ import gc
 import types
 import typing
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import repeat
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,10 +18,11 @@ from .hashes import code_hash
 from .import_graph import ImportGraph
 from .kernels import file_facts, launch_facts, triton_facts
 from .modules import module_facts
-from .project import Project
+from .project import Project, source_of
 from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
 from .storable import spare_pandas, storable
 from .syntax.fences import final_code
+from .syntax.limits import deep_recursion
 from .syntax.unfreezing import unfreeze_nodes
 
 Row = dict[str, object]
@@ -27,6 +30,7 @@ _SCALARS: dict[type, pa.DataType] = {str: pa.string(), int: pa.int64(), bool: pa
 _UNSTORABLE = (OverflowError, UnicodeError, pa.ArrowException)
 _DERIVED = {"python_chars": int, "triton_chars": int, "code_hash": str, "raw": str}
 _ANSWERS = {"python_code": "published_python_code", "triton_code": "published_triton_code"}
+_final_code = lru_cache(maxsize=len(_ANSWERS))(final_code)
 
 
 def prepare_worker() -> None:
@@ -37,11 +41,26 @@ def prepare_worker() -> None:
 
 def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) -> bytes:
     """Return the facts of `entries` as a Parquet file. `graph` has the files that they depend on."""
-    rows, project = [], Project(graph)
+    linked = [entry for entry in entries if isinstance(entry, Entry) and entry.path in graph.texts]
+    shared = dict(zip(map(id, linked), _extract_together(linked, graph), strict=True))
+    return as_parquet([shared.get(id(entry)) or _extract_together([entry], graph)[0] for entry in entries])
+
+
+def _extract_together(entries: Sequence[Entry | Rejected], graph: ImportGraph) -> list[Row]:
+    """Return the rows of `entries`, and free their analyses. It takes over the garbage collector, as a worker may.
+
+    Syntax trees are large and have no cycles, and analyses are full of cycles. So the texts are parsed first, and the
+    collector is told to ignore all that exists by then.
+    """
     for entry in entries:
-        rows.append(extract(entry, project))
-        gc.collect(0)  # the tracer's scopes form cycles, which are cheapest to find while they are in the CPU's cache
-    return as_parquet(rows)
+        with suppress(Exception), deep_recursion():  # `extract` meets the exception again, and records it
+            final = _with_final_code(typing.cast(Entry, entry))
+            for text in filter(None, (final.python_code, final.triton_code, final.original_triton_code)):
+                source_of(text, final.path, graph)
+    gc.freeze()
+    rows = list(map(extract, entries, repeat(Project(graph))))
+    gc.collect(0)
+    return rows
 
 
 def extract_alone(entry: Entry | Rejected, graph: ImportGraph) -> Row:
@@ -58,7 +77,7 @@ def extract(entry: Entry | Rejected, project: Project | None = None) -> Row:
     try:
         entry = _with_final_code(entry)
         if entry.python_code:
-            code = project.source(entry.path, entry.python_code) if project else entry.python_code
+            code = source_of(entry.python_code, entry.path, project.graph if project else None)
             module = module_facts(code, entry.entry_point, _package(entry))
     except Exception as error:
         crashes.append(_crash("python_code", error))
@@ -80,7 +99,7 @@ def _triton_facts(entry: Entry, project: Project | None) -> TritonFacts:
 def _with_final_code(entry: Entry) -> Entry:
     """Return `entry` with the final code of each text that is a model's answer."""
     for name in _ANSWERS:
-        if (text := getattr(entry, name)) and (code := final_code(text)) != text:
+        if (text := getattr(entry, name)) and (code := _final_code(text)) != text:
             empty = [] if code else [Problem(name, "incomplete", "the answer has no code outside its reasoning")]
             changes: dict[str, typing.Any] = {name: code or None, "problems": (*entry.problems, *empty)}
             entry = replace(entry, **changes)

@@ -16,10 +16,10 @@ from .import_paths import ImportPaths
 Files = Mapping[str, Callable[[], str]]  # by path, a function that reads the file
 _NAMES = r"(\((?:[^)#]|#.*)*+\)|(?:[^\\\n#;]|\\\r?\n)*+)"
 _FROM = r"from[ \t]*+(\.*+(?:(?!import\b)[.\w]++)?)[ \t\\\r\n]*+"
-_IMPORT = re.compile(rf"(?:^|[:;\ufeff])[ \t]*+(?:{_FROM})?import\b[ \t]*+{_NAMES}", re.MULTILINE)
+_IMPORT = re.compile(rf"[\n:;\ufeff][ \t]*+(?:{_FROM})?import\b[ \t]*+{_NAMES}")
 _NAME = re.compile(r"#.*|([.\w]++)(\s++as\s++\w+)?")
 _JIT = re.compile(r"jit\b(?<!torch\.jit)")
-_LAUNCH = re.compile(r"\]\s*\(|\bgrid\s*=|\[\w*grid\w*\]")
+_LAUNCH = re.compile(r"\]\s*\(|grid(?<!\wgrid)\s*=|\[\w*grid\w*\]")
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _is_active(text: str) -> bool:
 
 def _imports(path: str, text: str, paths: ImportPaths) -> Iterator[tuple[str, str]]:
     """Yield the name and path of each module that `text` imports. Through a package's name it reaches all inside."""
-    for module, listed in _IMPORT.findall(text):
+    for module, listed in _IMPORT.findall(f"\n{text}"):
         names = [(name, alias) for name, alias in _NAME.findall(listed) if name]
         if module:
             needed, bound = [module], [module + "." * (module[-1] != ".") + name for name, _ in names]

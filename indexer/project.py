@@ -3,8 +3,6 @@
 import re
 from functools import lru_cache
 
-import libcst as cst
-
 from .flow import Function, Launch, Module
 from .flow.calls import LAUNCH
 from .flow.launch_sites import launch_sites
@@ -35,10 +33,6 @@ class Project:
             self._paths[self._modules[path]] = path
         return self._modules[path]
 
-    def source(self, path: str | None, text: str) -> Source:
-        """Parse `text`. If it is the file `path` of the graph, its module shares the result."""
-        return _parsed(path, text) if path and self.graph.texts.get(path) == text else parse(text)
-
     def path_of(self, module: Module) -> str:
         """Return the path of one of its modules."""
         return self._paths[module]
@@ -61,7 +55,8 @@ class Project:
             names, found = [function.name], dict.fromkeys([function.module])
             for name in names:
                 word = re.compile(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
-                for module in (self.module(path) for path in paths if word.search(self.graph.texts[path])):
+                having = (path for path in paths if name in (text := self.graph.texts[path]) and word.search(text))
+                for module in map(self.module, having):
                     found[module] = None
                     names += sorted(_aliases(module, name, word) - set(names))
             function.memo["users"] = list(found)
@@ -76,6 +71,14 @@ class Project:
         else:
             path = self.graph.imports[self._paths[importer]].get(name)
         return self.module(path) if path else None
+
+
+def source_of(text: str, path: str | None = None, graph: ImportGraph | None = None) -> Source:
+    """Parse `text`, unless that was just done. If it is the file `path` of `graph`, its module shares the result."""
+    return _parsed(path, text) if path and graph and graph.texts.get(path) == text else _parsed_column(text)
+
+
+_parsed_column = lru_cache(maxsize=3)(parse)  # the code columns of one entry
 
 
 @lru_cache(maxsize=CACHED_FILES)
@@ -96,7 +99,7 @@ def _aliases(module: Module, name: str, word: re.Pattern[str]) -> set[str]:
 
 def _may_give(module: Module, statement: Statement, word: re.Pattern[str]) -> bool:
     """Return whether `statement` assigns `word`, or defines a host function that has it and launches nothing."""
-    if type(statement.node) is not cst.FunctionDef:
+    if statement.keyword != "def":
         return bool(word.search(statement.line.text))
     text = "" if module.functions[statement].is_jit else "\n".join(each.line.text for each in descend(statement.body))
     return bool(word.search(text)) and "return" in text and not LAUNCH.search(text)

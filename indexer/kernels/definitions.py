@@ -8,12 +8,12 @@ from typing import Any, TypeVar, cast
 from ..flow import Function, Module
 from ..flow.lookup import member
 from ..syntax import descend
+from ..syntax.limits import CACHED_KERNELS
 from ..syntax.lines import normalise
 from .body import Body, read_body
 from .kernel_statements import names_read
 
 T = TypeVar("T")
-_CACHED_KERNELS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Definition:
         return {} if None in keys else _shared_results(keys)
 
 
-@lru_cache(maxsize=_CACHED_KERNELS)
+@lru_cache(maxsize=CACHED_KERNELS)
 def _shared_results(key: Hashable) -> dict[object, Any]:
     return {}
 

@@ -9,7 +9,7 @@ from typing import Any
 from ..flow import Function, Launch, Module, Value, trace
 from ..flow.constants import UNKNOWN
 from ..flow.lookup import member
-from ..syntax import parse
+from ..project import source_of
 from .host_values import HostValues, Instance, called
 
 _MAX_CALLS = 500
@@ -53,7 +53,7 @@ class Examples:
                 yield called(function, {})
         named = (methods for cls, methods in self._module.classes.items() if _is_solution(cls.line.text, methods))
         for methods in list(named)[-1:]:
-            reference = Module(parse(self._reference)) if self._reference else self._module
+            reference = Module(source_of(self._reference)) if self._reference else self._module
             if isinstance(inputs := _returned(reference, "get_inputs"), tuple):
                 instance = _instance(methods, _returned(reference, "get_init_inputs"))
                 yield _method(methods["forward"], (instance, *inputs), {})

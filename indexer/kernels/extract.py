@@ -8,7 +8,7 @@ from functools import partial
 
 from ..flow import Module
 from ..flow.idioms import idioms
-from ..project import Project
+from ..project import Project, source_of
 from ..records import (
     Counts,
     DeviceFunction,
@@ -17,7 +17,6 @@ from ..records import (
     Problem,
     TritonFacts,
 )
-from ..syntax import parse
 from ..syntax.limits import deep_recursion
 from . import graphs, tuning
 from .breaks import fusion_breaks
@@ -53,7 +52,7 @@ def triton_facts(
     with deep_recursion():
         if clean and original:
             return _facts(*_read_both_columns(clean, original))
-        modules = map(Module, graphs.split(parse(text)))
+        modules = map(Module, graphs.split(source_of(text)))
         programs = [read_program(module, text, field, in_file and field == CLEAN) for module in modules]
         programs = [program._replace(examples=Examples(program.module, reference)) for program in programs]
         facts = graphs.join([_facts(program, program.generated, _problems(program, field)) for program in programs])
@@ -92,7 +91,7 @@ def _problems(program: Program, field: str) -> tuple[Problem, ...]:
 
 def _read_both_columns(clean: str, original: str) -> tuple[Program, dict[str, GeneratedKernel], tuple[Problem, ...]]:
     """Return the program to use, the generated kernels of both columns, and the problems of both."""
-    program, raw = read_program(Module(parse(clean)), clean, CLEAN), parse(original)
+    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), source_of(original)
     problems, generated = _problems(program, CLEAN), program.generated | find_generated(raw)
     if program.problem:
         fallback = read_program(Module(raw), original, ORIGINAL)

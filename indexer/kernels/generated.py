@@ -11,7 +11,7 @@ from ..syntax.clauses import parse_clause
 from ..syntax.nodes import dotted, literal
 from .fused import category, from_comments
 
-_HEURISTIC = re.compile(r"^@(?:triton_heuristics\.)?(\w+)\(", re.MULTILINE)
+_HEURISTIC = re.compile(r"@(?<![^\n]@)(?:triton_heuristics\.)?(\w+)\(")  # at the start of a line
 _SIGNATURE = re.compile(r"'signature': (\{[^{}]*\})")
 _LONG_STRING = re.compile("'''|\"\"\"")
 _DTYPES = {"i1": "bool", "bf16": "bfloat16"}
@@ -56,7 +56,7 @@ def find_generated(source: Source) -> dict[str, GeneratedKernel]:
             named = ops is not None and category(node.name.value, None) != "custom"
             if decorator.startswith("@triton_heuristics.") or named:
                 found[node.name.value], ops = GeneratedKernel(line.number, decorator, ops, False), None
-        elif type(node) is cst.Assign and type(call := node.value) is cst.Call:
+        elif "async_compile" in line.text and type(node) is cst.Assign and type(call := node.value) is cst.Call:
             texts = [literal(arg.value) for arg in call.args if not arg.keyword]
             if dotted(call.func) == "async_compile.triton" and texts and isinstance(texts[-1], str):
                 offset = line.number - 1 + _LONG_STRING.split(line.text, 1)[0].count("\n")

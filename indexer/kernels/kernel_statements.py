@@ -36,7 +36,7 @@ def _analyse(node: cst.CSTNode) -> KernelStatement:
     target = node.targets[0].target if type(node) is cst.Assign and len(node.targets) == 1 else None
     target = node.target if type(node) is cst.AnnAssign else target
     value = getattr(node, "value", None) if type(target) is cst.Name or type(node) is cst.Expr else None
-    inner = list(walk(value or node))
+    inner = walk(value or node)
     calls = [(dotted(n.func), n) for n in inner if type(n) is cst.Call]
     effects = [call for name, call in calls if _EFFECT.search(name)]
     pointers = [call.args[0] for call in effects if call.args and re.search("store|atomic", dotted(call.func))]
@@ -70,6 +70,7 @@ def read_statements(function: Function) -> tuple[list[Statement], list[KernelSta
     return statements, [_analyse(statement.node) for statement in statements]
 
 
-def names_read(function: Function) -> set[str]:
+@memoized
+def names_read(function: Function) -> frozenset[str]:
     """Return every name that occurs in the body of `function`, other than as the target of an assignment."""
-    return {name for line in read_statements(function)[1] for name in line.reads}
+    return frozenset[str]().union(*[line.reads for line in read_statements(function)[1]])
