@@ -179,3 +179,31 @@ from kernelindex.cli.main import main; main()"""
 def test_a_notebook_is_not_passed_as_clean(write):
     write({"a.ipynb": json.dumps({"cells": [{"cell_type": "code", "source": [OLD]}]})})
     assert found("a.ipynb") == [("a.ipynb", 1, "not-checked")]
+
+
+COPY = f"""{HEAD}
+@triton.jit
+def kernel(x_ptr, n, BLOCK: tl.constexpr):
+    offsets = tl.program_id(0) * n + tl.arange(0, BLOCK)
+    tl.store(x_ptr + offsets, 0, tl.arange(0, BLOCK) < n)
+
+def _clear(x):
+    kernel[(x.shape[0],)](x, x.shape[1], 64)
+"""
+
+
+@pytest.mark.parametrize(
+    ("head", "call", "is_called"),
+    [
+        ("from .ops import _clear", "_clear(x.t())", True),
+        ("from . import ops", "ops._clear(x.t())", True),
+        ("from .ops import _clear", "run = _clear\n    run(x.t())", True),
+        ("from .other import _clear\nfrom . import ops", "ops._clear(x.t())", True),
+        ("from .other import _clear", "_clear(x.t())", False),
+    ],
+)
+def test_a_caller_in_a_file_that_is_not_checked_counts(write, head, call, is_called):
+    own = f"{COPY}\ndef clear(x):\n    _clear(x.contiguous())\n"
+    write({"pkg/__init__.py": "", "pkg/ops.py": own, "pkg/other.py": "def _clear(x): pass\n"})
+    write({"pkg/user.py": f"{head}\ndef use(x):\n    {call}\n"})
+    assert found("pkg/ops.py", select=["assumed-contiguous"]) == [("pkg/ops.py", 10, "assumed-contiguous")] * is_called
