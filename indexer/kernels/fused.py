@@ -59,7 +59,7 @@ def _split(joined: str) -> tuple[str, ...]:
     """Split op names that Inductor sorted and joined with `_`.
 
     Op names contain underscores too, so choose the split with the fewest unknown words, then the fewest pairs out of
-    order, then the fewest ops.
+    order, then the fewest ops. Unknown words are left out: they are what somebody added to the name.
     """
     words = joined.split("_")
     # For each prefix and last op: (unknown words, pairs out of order, ops), and the ops themselves.
@@ -73,7 +73,7 @@ def _split(joined: str) -> tuple[str, ...]:
                 ((cost[0] + unknown, cost[1] + (op <= last), cost[2] + 1), (*ops, op))
                 for last, (cost, ops) in best[start].items()
             )
-    return tuple(dict.fromkeys(without_inplace(op) for op in min(best[-1].values())[1] if op))
+    return tuple(dict.fromkeys(without_inplace(op) for op in min(best[-1].values())[1] if op in _vocabulary()))
 
 
 def is_backward(op: str) -> bool:

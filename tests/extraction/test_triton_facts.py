@@ -197,6 +197,7 @@ def test_the_hash_sees_what_is_computed_and_nothing_else(seed):
         ("triton_red_fused__log_softmax__softmax_0", ("_log_softmax", "_softmax")),
         ("triton_poi_fused_max_pool2d_with_indices_relu_11", ("max_pool2d_with_indices", "relu")),
         ("triton_per_fused_log_sigmoid_forward_mean_0", ("log_sigmoid_forward", "mean")),
+        ("triton_red_fused_native_layer_norm_no_welford", ("native_layer_norm",)),
         ("triton_poi_fused_3", ()),
         ("softmax_kernel", None),
     ],
