@@ -9,6 +9,7 @@ from ..syntax.limits import deep_recursion
 from . import containers
 from .attributes import attribute
 from .calls import construct, invoke
+from .expressions import evaluate
 from .frame import MAX_STEPS, Call, Frame, TooManyStepsError, Trace
 from .statements import execute
 from .values import (
@@ -81,7 +82,7 @@ def module_facts(text: str | Source, entry_point: str | None = None, package: st
 class _ModuleTracer:
     def __init__(self, source: Source, package: str | None) -> None:
         self.source = source
-        self.trace = Trace(execute, package)
+        self.trace = Trace(execute, evaluate, package)
         self.frame = Frame(self.trace, Scope({}, None), source.body[0])
         self.call = Call(self.frame, source.body[0].node, None, [], {})
         self.entry: Class | None = None

@@ -24,6 +24,7 @@ class Trace:
     """The state that all frames share while one text is traced, including the facts recorded so far."""
 
     execute: Callable[["Frame", list[Statement]], object]
+    evaluate: Callable[["Frame", cst.CSTNode], Value]
     package: str | None = None
     in_forward: bool = False
     steps: int = 0
@@ -59,6 +60,10 @@ class Frame:
     looping: bool = False
     may_skip: bool = False  # an assignment here may not happen, so the old value stays possible
     returned: list[Value] = field(default_factory=list)
+
+    def evaluate(self, node: cst.CSTNode) -> Value:
+        """Call `expressions.evaluate`, for the modules that it imports."""
+        return self.trace.evaluate(self, node)
 
     def line(self, node: cst.CSTNode) -> int:
         """Return the source line of `node`, which is part of the current statement."""

@@ -8,9 +8,11 @@ import libcst as cst
 from ..syntax import Statement
 from ..syntax.imports import imported
 from . import containers
+from .assignments import assign
 from .calls import invoke
-from .expressions import assign, define, evaluate
+from .expressions import evaluate
 from .frame import Call, Frame
+from .functions import define
 from .operators import binary
 from .values import NONE, UNKNOWN, Class, Function, ListValue, Method, Ref, Scope, Value, contents, element
 

@@ -1,5 +1,6 @@
 """Imports between a source's files: device functions, aliases and launches count wherever they are written."""
 
+import gc
 import random
 import shutil
 import subprocess
@@ -10,14 +11,16 @@ import pytest
 from indexing_tools import ask
 
 from kernelindex.indexer import indexing, job, upgrading
+from kernelindex.indexer.batches import batch_facts, extraction_pool
 from kernelindex.indexer.import_graph import ImportGraph
 from kernelindex.indexer.kernels import file_facts, triton_facts
 from kernelindex.indexer.modules import module_facts
 from kernelindex.indexer.project import Project
-from kernelindex.indexer.records import TRITON_TABLES
+from kernelindex.indexer.records import TRITON_TABLES, Entry
 from kernelindex.indexer.stored import stored_graph
 from kernelindex.indexer.syntax import parse
 from kernelindex.indexer.syntax.imports import imported
+from kernelindex.runtime.pool import Call
 
 HEAD = "import triton\nimport triton.language as tl\n"
 KERNEL = HEAD + "@triton.jit\ndef k(p):\n    tl.store(p, 0)\n"
@@ -198,3 +201,15 @@ def test_the_graph_has_every_import_that_the_parser_finds():
         wanted = {item.name or item.module for each in parse(text).body for item in imported(each.node)} - {"os"}
         graph = project({f"{name}.py": KERNEL for name in "abcd"} | {"run.py": text + "\nk[g]()"}).graph
         assert set(graph.imports["run.py"].values()) == {f"{name}.py" for name in wanted}, text
+
+
+def live_projects():
+    gc.unfreeze()  # frozen objects are not listed
+    return sum(type(each) is Project for each in gc.get_objects())
+
+
+def test_a_worker_frees_a_batchs_project():
+    entries = [Entry(n, python_code=text, triton_code=text, path=path) for n, (path, text) in enumerate(FILES.items())]
+    with extraction_pool(1, None) as pool:
+        assert batch_facts(pool, entries, project(FILES).graph)
+        assert pool.call(Call(f"{__name__}:live_projects")) == 0
