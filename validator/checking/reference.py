@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from .casts import OverflowingCasts
 from .compare import Difference, compare
 from .eager import Eager, tolerating_errors
 from .errors import is_shortage
@@ -126,6 +127,17 @@ class Reference:
             return True
 
         return self.once((*second.key, "state"), compute)
+
+    def is_undefined(self, trial: Trial) -> bool:
+        """Whether the result of `trial` comes from a cast to an integer type that overflows."""
+
+        def compute() -> bool:
+            casts = OverflowingCasts()
+            with tolerating_errors():
+                self.eager.side.run(trial.values, trial.seed, self.eager.device, casts)
+            return casts.found
+
+        return self.once((*trial.key, "casts"), compute)
 
     def measure_noise(self, trial: Trial) -> None:
         """Set `trial.slack` to the error that rounding alone can cause."""

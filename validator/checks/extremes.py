@@ -42,9 +42,11 @@ def check(case: Case) -> tuple[str, str]:
 
 
 def _matches(case: Case, trial: Trial) -> bool:
-    """Return whether the two sides match, or False if rounding alone would explain their difference."""
+    """Return whether the two sides match, or False if rounding or an undefined cast explains their difference."""
     call = case.run(trial)
     if compare(Outcome(trial.expected.leaves, keys=trial.expected.keys), call.outcome).cause:
+        if case.reference.is_undefined(trial):
+            return False
         case.reference.measure_noise(trial)  # also for NaNs: an unstable result may have them on one side only
         if trial.inputs == "tiny" and trial.informative and trial.slack:
             trial.slack = [
