@@ -42,7 +42,7 @@ docs: $(VENV)/.base
 catalog: $(VENV)/.test
 	$(BIN)/python -m kernelindex.validator.catalog
 
-# Records the demo's results again. It needs a CUDA GPU, unless ARGS="--backend interpreter".
+# Records the demo's results again. It needs a CUDA GPU, unless ARGS names another --backend.
 sample: $(VENV)/.test
 	$(BIN)/python -m kernelindex.cli.sample.record $(ARGS)
 

@@ -11,7 +11,7 @@ from .dashboard import DEFAULT_HOST, DEFAULT_PORT, Host, Port, dashboard
 from .index import finish
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Wait
 from .output import emit, say
-from .sample import GPU_RUN, OTHER_RUN, SAMPLE
+from .sample import CPU_RUN, GPU_RUN, OTHER_RUN, SAMPLE
 
 __all__ = ["GPU_RUN", "SAMPLE", "demo"]
 
@@ -39,7 +39,7 @@ def demo(
 
     index = Index(db, wait=wait)
     finish(added := add_all(index), db)
-    index.runs.import_([GPU_RUN, OTHER_RUN])
+    index.runs.import_([CPU_RUN, GPU_RUN, OTHER_RUN])
     try:
         find_origins(index)
     except KernelIndexError as error:

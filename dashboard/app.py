@@ -18,7 +18,7 @@ from .pages import PAGES
 from .view import SHARED, View
 
 _KIT = Path(kit.__file__).parent
-_SCRIPT = (_KIT / "navigation.js").read_text(encoding="utf-8")
+_SCRIPT = "\n".join(path.read_text(encoding="utf-8") for path in sorted(_KIT.glob("*.js")))
 
 
 def main(db: Path) -> None:

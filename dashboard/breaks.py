@@ -2,6 +2,7 @@
 
 from rich.filesize import decimal
 
+from ..queries import Result
 from . import kit
 from .entry_data import Entry
 from .view import View
@@ -16,7 +17,7 @@ REASONS = {
 }
 _MEANING = "At a break, one step writes a buffer to memory and another reads it back."
 _OF_ENTRY = {"buffer": "Buffer", "producer": "From step", "consumer": "To step", "n_bytes": "Bytes"}
-_OF_ENTRY |= {"reason": "Reason", "between": "Between", "why": "Why"}
+_OF_ENTRY |= {"reason": "Reason", "between": "Between"}
 _SAVINGS = {"entry_id": "Entry", "entry_point": "Module", "reasons": "Reasons", "saved_bytes": "Bytes saved"}
 _SAVINGS |= {"producer": "From", "consumer": "To"}
 _COMMON = {"producer": "From", "consumer": "To", "reason": "Reason", "breaks": "Breaks", "n_rows": "Entries"}
@@ -72,11 +73,18 @@ def commonest(view: View) -> None:
             return view.url.listing("break_rows", **{name: row[name] for name in ("reason", "producer", "consumer")})
 
         kit.table(view, view.rows("common_breaks"), "breaks", titles=_COMMON, links={"n_rows": entries})
-        kit.show(kit.tag("p.note", [(kit.tag("code", name), f" {text}. ") for name, text in REASONS.items()]))
+        _explain(view.rows("common_breaks"))
 
 
 def of_entry(view: View, entry: Entry) -> None:
     """Draw the entry's breaks, if it has any."""
-    if rows := [row | {"why": REASONS[row["reason"]]} for row in entry["breaks"].dicts()]:
+    if len(found := entry["breaks"]):
         with kit.section(view, "Why its steps did not fuse", f"{_MEANING} The reasons are read from the code."):
-            kit.table(view, kit.rows_of(rows), "breaks", titles=_OF_ENTRY, below=["between", "why"])
+            kit.table(view, found, "breaks", titles=_OF_ENTRY, below=["between"])
+            _explain(found)
+
+
+def _explain(breaks: Result) -> None:
+    """Say what each reason in `breaks` means."""
+    used = breaks.table["reason"].to_pylist()
+    kit.note(" ".join(f"`{name}`: {text}." for name, text in REASONS.items() if name in used))

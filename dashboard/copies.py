@@ -5,8 +5,8 @@ from .kit import colors
 from .tally import entry_counts, tally
 from .view import View
 
-_COPIES = {"entry_id": "Entry", "repo_name": "Repository", "relation": "Level", "licenses": "Licences"}
-_COPIES |= {"copy_of": "One match", "kernel_names": "Its shared kernels"}
+_SHARED = {"entry_id": "Entry", "matched": "Shares a", "n_copies": "Copies"}
+_SHARED |= {"repositories": "With", "copies": "Its copies"}
 _UPSTREAM = {
     "unchanged": (colors.GREEN, "The repository still has that version"),
     "changed": (colors.AMBER, "The repository changed it later"),
@@ -36,11 +36,10 @@ def shared(view: View) -> None:
             "n_rows": lambda row: view.url.listing("shared_rows", repo_name=row["repo_name"]),
         }
         kit.table(view, kit.rows_of([{"repo_name": name, "n_rows": n} for name, n in counts]), "shared", links=links)
-    about = "Entries elsewhere with its code. One may match several of its own. The other table chooses a repository."
-    with right, kit.section(view, f"Shared with {repo}", about, "repository_copies", repo=repo):
-        rows = [row for row in view.rows("repository_copies", repo=repo).dicts() if row["relation"] != "own"]
-        below = ["licenses", "copy_of", "kernel_names"]
-        kit.table(view, kit.rows_of(rows), "copies", titles=_COPIES, below=below, page_size=5)
+    about = "The entries that are counted for this repository. Choose another by its name."
+    with right, kit.section(view, f"What {repo} shares", about, "shared_with", repo=repo):
+        found, below = view.rows("shared_with", repo=repo), ["repositories", "copies"]
+        kit.table(view, found, "copies", titles=_SHARED, below=below, page_size=6)
 
 
 def inferred(view: View) -> None:

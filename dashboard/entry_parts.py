@@ -1,7 +1,6 @@
-"""The Entry page's tabs of data flow, verdict, duplicates and origin."""
+"""The Entry page's tabs of data flow, verdict and duplicates."""
 
 from collections.abc import Collection
-from urllib.parse import urlsplit
 
 import streamlit as st
 
@@ -108,33 +107,3 @@ def duplicates(view: View, entry: Entry) -> None:
     capped = len(entry["copies"].rows) == MOST_COPIES
     section(view, entry, "copies", f"The closest {MOST_COPIES}" if capped else "Its duplicates")
     section(view, entry, "contamination", "Benchmark problems that it resembles")
-
-
-def origin(view: View, entry: Entry) -> None:
-    """Draw the tab with the entry's repository, licence and place in that repository."""
-    row = entry.row
-    found = next(iter(entry["origin"].dicts()), {})
-    with st.container(horizontal=True):
-        for label, url in (("The code in its repository", found.get("permalink")), ("Repository", row["repo_link"])):
-            if url and _is_web_url(url):
-                st.link_button(label, url, icon=":material/open_in_new:")
-    with st.container(border=True, gap=None):
-        facts({name: row[name] for name in ("source", "repo_name", "repo_link", "sha", "stars")})
-        facts({"licences as given": row["licenses"] or "none"})
-        facts(next(iter(entry["licence"].dicts()), {}))
-    if found:
-        if found["inferred"]:
-            callout("This origin is inferred: the row names no commit, so it is the closest version in the history.")
-        with st.container(border=True, gap=None):
-            facts(found)
-    else:
-        callout("This entry's origin has not been looked up: `kernelindex origins` does that.")
-    section(view, entry, "inferred_origins", "The closest version of each kernel and module", below=["path"])
-    section(view, entry, "later_upstream_changes", "Later commits upstream", below=["subject"])
-
-
-def _is_web_url(url: str) -> bool:
-    try:
-        return url.lower().startswith(("http://", "https://")) and bool(urlsplit(url).hostname)
-    except ValueError:
-        return False

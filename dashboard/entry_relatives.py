@@ -95,7 +95,8 @@ def _side_by_side(view: View, parent: str, child: str) -> None:
         kit.callout("The parent has since been removed from the index.")
         return
     titles = {"measure": "Measure", "parent": "Parent", "child": "Child"}
-    if len(measures := view.all_rows(MEASURES, parent=parent, child=child)):
+    measures = view.all_rows(MEASURES, parent=parent, child=child)
+    if all(measures.table[side].null_count < len(measures) for side in ("parent", "child")):
         kit.table(view, measures, "measures", titles=titles, page_size=25)
     side = kit.switch(view, "side", _SIDES)
     old, new = (kit.lines_of(code[side]) if code[side] else [] for code in codes)

@@ -5,10 +5,12 @@ from collections import Counter
 from ..validator.runs import Diff, diff_runs
 from . import kit
 from .kit import Figure, forms
+from .kit.markup import as_text
 from .view import WAIT, View
 
 _CHANGES = {"entry_id": "Entry", "entry_point": "Module", "change": "Change", "before": "Before", "after": "After"}
 _CHANGES |= {"cause_after": "Cause", "detail": "Detail"}
+_OVERLAPPING = "SELECT DISTINCT run_id FROM results SEMI JOIN (FROM results WHERE run_id = $run) USING (code_hash)"
 _TIMES = {"before_us": "Before, µs", "after_us": "After, µs"}
 
 
@@ -22,17 +24,24 @@ def draw(view: View, runs: list[kit.Row]) -> None:
         kit.show(kit.link(view.url.here(show="changes"), "Compare two runs", kind="button"))
         return
     labels = {run["run_id"]: f"{run['run_id']} ({run['backend']}, {kit.counted(run['n_rows'])})" for run in runs}
-    before, after = view.url.get("before", runs[1]["run_id"]), view.url.get("after", runs[0]["run_id"])
+    after = view.url.get("after", runs[0]["run_id"])
+    before = view.url.get("before") or _comparable(view, after, list(labels))
     forms.form(
         forms.menu(view, "before", "Before", labels, default=before),
         forms.menu(view, "after", "After", labels, default=after),
     )
     diff = view.cached(("diff", before, after), lambda: view.by_path(lambda db: diff_runs(db, before, after, WAIT)))
     _changes(view, diff)
-    differing = diff.conditions().items()
-    if conditions := [{"condition": name, "was": str(old), "became": str(new)} for name, (old, new) in differing]:
+    differing = ((name, *map(as_text, values)) for name, values in diff.conditions().items())
+    if conditions := [{"condition": name, "was": old, "became": new} for name, old, new in differing]:
         kit.note("The runs' conditions differ:")
         kit.table(view, kit.rows_of(conditions), "conditions")
+
+
+def _comparable(view: View, run_id: str, newest_first: list[str]) -> str:
+    """Return the newest other run that judged some of the same code, or else the newest other run."""
+    overlapping = view.all_rows(_OVERLAPPING, run=run_id).column(0)
+    return min((other for other in newest_first if other != run_id), key=lambda other: other not in overlapping)
 
 
 def _changes(view: View, diff: Diff) -> None:

@@ -11,3 +11,4 @@ COPIES = FOLDER / "copies.toml"  # some of those, in another repository
 DERIVED = FOLDER / "derived.json"  # what `resize` and `recompile` made of some modules of `SAMPLE`
 GPU_RUN = FOLDER / "gpu_run.jsonl"  # the verdicts of `SAMPLE`
 OTHER_RUN = FOLDER / "other_run.jsonl"  # the verdicts of the other sources
+CPU_RUN = FOLDER / "cpu_run.jsonl"  # a run of the solutions without a GPU, to compare with that

@@ -13,8 +13,8 @@ from ...runtime.errors import KernelIndexError
 from ..output import emit, say
 from ..progress import reporting
 from ..validate import Backend
-from . import DERIVED, FOLDER, GPU_RUN, OTHER_RUN
-from .sources import COMPILED_SOURCE, PARENTS, RECOMPILED_SOURCE, RESIZED_SOURCE, add_all, add_written, save_derived
+from . import CPU_RUN, DERIVED, FOLDER, GPU_RUN, OTHER_RUN
+from .sources import COMPILED_SOURCE, PARENTS, RECOMPILED_SOURCE, RESIZED_SOURCE, add_written, save_derived
 
 _MAX_MEMORY, _MAX_GFLOPS = 0.25, 5.0  # so that a CPU can vet the resized modules
 _TIMEOUT = 900.0  # seconds; the interpreter is slow at sizes worth timing
@@ -28,18 +28,17 @@ def record(
 ) -> None:
     """Resize, recompile and validate the sample's rows, and replace the recorded results once all has succeeded.
 
-    Any back end but gpu keeps the derived rows and the verdicts of the source `sample`.
+    Any back end but gpu only records a second run of the solutions.
     """
     with tempfile.TemporaryDirectory() as scratch, reporting(Path(scratch, "sample.duckdb"), wait=0) as index:
         made = Path(scratch, "results")
         made.mkdir()
+        add_written(index)
         if backend is Backend.gpu:
-            add_written(index)
             _derive(index, made / DERIVED.name)
             _record_run(index, backend, f"source = '{COMPILED_SOURCE}'", made / GPU_RUN.name)
-        else:
-            add_all(index)
-        _record_run(index, backend, f"source <> '{COMPILED_SOURCE}'", made / OTHER_RUN.name)
+        others = OTHER_RUN if backend is Backend.gpu else CPU_RUN
+        _record_run(index, backend, f"source <> '{COMPILED_SOURCE}'", made / others.name)
         emit(index.query(_VERDICTS))
         for file in sorted(made.iterdir()):
             say(f"Wrote {shutil.copy(file, folder)}")

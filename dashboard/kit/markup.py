@@ -71,7 +71,7 @@ def as_text(value: object) -> str:
         return f"{round(number, 2) if abs(number) >= 1e4 else float(f'{number:.6g}'):,}"
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
-    return ", ".join(map(as_text, value)) if isinstance(value, list) else str(value)
+    return ", ".join(map(as_text, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def counted(count: int, one: str = "entry", many: str = "entries") -> str:

@@ -24,6 +24,8 @@ _TITLES = {
     "license": "Licence",
     "n_rows": "Entries",
     "kernel_name": "Kernel",
+    "inferred_sha": "Inferred commit",
+    "upstream_sha": "Commit",
     "gpu": "GPU",
     "backend": "Back end",
     "pure_triton": "Pure Triton",
@@ -51,6 +53,7 @@ def table(
     below: Collection[str] = (),
     page_size: int = 10,
     extend: Callable[[Result], Result] | None = None,
+    folds: bool = True,
 ) -> None:
     """Draw a page of a table. A click on a title sorts all its rows, and one on a row follows the row's first link.
 
@@ -61,9 +64,10 @@ def table(
         links: For a column, a function from a row to the URL that the cell opens. `entry_id` opens its entry. A number
             that opens Browse must be the size of that list.
         titles: The columns to show, in order, with their titles. The default is all, with `column_title`.
-        below: Columns of long text, each shown as a line under its row. They have no title to sort by.
+        below: Columns of long text, which are shown under their row. They have no title to sort by.
         page_size: The rows on a page.
         extend: Adds columns to the rows of the page. They cannot be sorted by.
+        folds: Whether the last columns move under their row if they do not fit. Otherwise the table scrolls sideways.
     """
     if not len(result):
         note("No rows.")
@@ -79,7 +83,8 @@ def table(
         longest=max(_SHORTEST_CUT, _CHARACTERS // (len(shown) * len(titles))),
     )
     header = tag("thead", tag("tr", [paging.title(name, text) for name, text in layout.beside.items()]))
-    show(tag("div.scroll", tag("table", header, map(layout.row, shown.dicts()), data_table=key)), paging.pager())
+    whole = tag("table", header, map(layout.row, shown.dicts()), data_table=key)
+    show(tag("div.scroll", whole, data_folds=folds), paging.pager())
 
 
 def rows_of(rows: list[Row]) -> Result:
@@ -103,7 +108,7 @@ class _Layout:
             for name, title in self.below.items()
             if (text := self._text(row, name))
         ]
-        second = tag("tr.below", tag("td", lines, colspan=len(self.beside))) if lines else None
+        second = tag("tr.below", tag("td", lines, colspan=len(self.beside)))
         return tag("tbody", tag("tr", [self._cell(row, name) for name in self.beside]), second)
 
     def _cell(self, row: Row, name: str) -> Html:

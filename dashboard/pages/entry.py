@@ -7,7 +7,7 @@ import streamlit as st
 
 from ...validator.checking.pairs import lacking
 from ...validator.reproducer import reproducer
-from .. import entry_findings, entry_kernels, entry_parts, entry_relatives, kit
+from .. import entry_findings, entry_kernels, entry_origin, entry_parts, entry_relatives, kit
 from ..entry_data import Entry
 from ..view import View
 
@@ -38,7 +38,7 @@ def render(view: View) -> None:
         "duplicates": ("Duplicates", entry_parts.duplicates),
         "similar": ("Similar", entry_relatives.similar),
         "lineage": ("Lineage", entry_relatives.lineage),
-        "origin": ("Origin", entry_parts.origin),
+        "origin": ("Origin", entry_origin.origin),
     }
     _, draw = tabs[kit.tabs(view, {key: title for key, (title, _) in tabs.items()})]
     draw(view, entry)

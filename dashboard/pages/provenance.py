@@ -1,7 +1,6 @@
 """The Provenance page: the rows' repositories and licences, and whether the repositories confirm them."""
 
 from ...analysis.vocabulary import LEVELS
-from ...queries import Result
 from .. import copies, kit
 from ..kit import Mark, colors
 from ..view import View
@@ -11,7 +10,9 @@ _TABS |= {"origins": "Origins", "inferred": "Inferred origins", "outdated": "Out
 _ORIGINS = {"found": colors.GREEN, "not looked up": colors.GREY, "no_provenance": colors.GREY}
 _CHECKS = {"agrees": colors.GREEN, "disagrees": colors.RED, "unrecognised": colors.AMBER}
 _CONFLICTS = {"licenses": "Licences", "categories": "Categories", "n_rows": "Entries", "repositories": "Repositories"}
-_CONFLICTS["matched"] = "Copied"
+_CONFLICTS |= {"matched": "Copied", "entry_ids": "Its entries"}
+_FOUND = {"entry_id": "Entry", "entry_point": "Module", "line": "Line", "likeness": "Likeness", "inferred": "Inferred"}
+_FOUND |= {"repo_name": "Repository", "path": "File", "copyrights": "Copyright"}
 
 
 def render(view: View) -> None:
@@ -59,7 +60,9 @@ def _conflicts(view: View) -> None:
         return view.url.listing("duplicate_group_rows", id=row["entry_ids"][0], level=level, kernel_group=kernels)
 
     if len(groups := view.rows("license_conflicts", level=level)):
-        kit.table(view, groups, "conflicts", titles=_CONFLICTS, links={"n_rows": entries})
+        kit.table(
+            view, groups, "conflicts", titles=_CONFLICTS, below=["repositories", "entry_ids"], links={"n_rows": entries}
+        )
     else:
         kit.note("No group of duplicates gives different licences.")
 
@@ -76,4 +79,4 @@ def _origins(view: View) -> None:
         for outcome, count in view.rows("rows_by_license_check").rows
     ]
     kit.bars(view, marks)
-    kit.table(view, Result(view.rows("found_origins").table.drop_columns(["permalink", "end_line"])), "found")
+    kit.table(view, view.rows("found_origins"), "found", titles=_FOUND, below=["repo_name", "path", "copyrights"])

@@ -89,7 +89,7 @@ def _rows(view: View, answer: sandbox.Answer) -> None:
         for label, name in (("CSV", "query.csv"), ("JSON", "query.json"), ("Parquet", "query.parquet")):
             file = partial(as_file, result, name)
             st.download_button(label, file, name, icon=":material/download:", on_click="ignore", type="tertiary")
-    kit.table(view, result, "", titles={name: name for name in result.columns}, page_size=25)
+    kit.table(view, result, "", titles={name: name for name in result.columns}, page_size=25, folds=False)
 
 
 def _schema(view: View) -> None:

@@ -47,7 +47,8 @@ def test_breaks_and_their_cost(page, bare_db):
 def test_copies_between_repositories(page, case_db):
     drawn = page("provenance", case_db("duplicates"), tab="copies")
     assert drawn.table("shared", "Repository", "Entries")[0] == ("a/first", "2") and drawn.check_marks() == 5
-    assert drawn.follow("e/fork").table("copies", "Entry", "Repository", "Level") == [("rows:5", "a/first", "exact")]
+    assert sorted(drawn.table("copies", "Entry")) == ["rows:1", "rows:5"]
+    assert drawn.follow("e/fork").table("copies", "With", "Its copies") == [("a/first", "rows:5")]
 
 
 def test_inferred_origins_and_outdated_copies(page, case_db):

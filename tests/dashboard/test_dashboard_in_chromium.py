@@ -27,6 +27,7 @@ LINKS = {
 }
 CUT = """() => [...document.querySelectorAll('[data-testid=stMain] .ki *')].filter(part => {
     const [box, whole] = [part, part.closest('.ki')].map(each => each.getBoundingClientRect());
+    if (part.matches('[data-folds]')) return part.scrollWidth > part.clientWidth;
     if (part.closest('.scroll, .menu, pre') || !part.checkVisibility()) return false;
     return box.right > whole.right + 1 || box.left < whole.left - 1 || (part.matches('.track') && box.width < 80);
 }).map(part => part.outerHTML.slice(0, 200))"""
@@ -124,7 +125,11 @@ def test_nothing_is_cut_in_a_narrow_window(tab):
     pages = [f"/{name}" for name, page in PAGES.items() if page.listed and name != "overview"]
     for path in ("/", *pages, "/validation?tab=ops", "/ops?tab=lowering", "/ops?tab=coverage", "/entry?id=hostile:1"):
         assert not tab.open(path).page.evaluate(CUT), path
+    tab.open("/browse?source=sample")
+    expect(moved := tab.main.locator(".below [data-title=Licences]").first).to_have_text("MIT")
     tab.page.set_viewport_size({"width": 1440, "height": 800})
+    expect(tab.main.locator("th:has-text('Licences')")).to_be_visible()
+    expect(moved).to_have_count(0)
 
 
 def test_a_downloaded_reproducer_runs(tab, tmp_path):
@@ -139,7 +144,7 @@ def test_the_demo_shows_the_verdicts_of_a_validate_beside_it(browser, tmp_path):
     with serving(tmp_path, "demo", "--serve") as url:
         tab = Tab(browser.new_page(), url).open("/validation?tab=runs")
         runs = tab.main.locator("[data-table=runs] a[href*=run_rows]")
-        expect(runs).to_have_count(2)  # the sample's recorded runs
+        expect(runs).to_have_count(3)  # the sample's recorded runs
         where = "entry_point = 'GatedSwish'"
         command = [sys.executable, "-m", "kernelindex.cli", "validate", "--backend", "interpreter", "--where", where]
         with subprocess.Popen([*command, "--workers", "1"], cwd=tmp_path) as job:
@@ -148,7 +153,7 @@ def test_the_demo_shows_the_verdicts_of_a_validate_beside_it(browser, tmp_path):
                 tab.page.wait_for_timeout(1000)
         assert job.returncode == 0
         tab.open("/validation?tab=runs")
-        expect(runs).to_have_count(3)
+        expect(runs).to_have_count(4)
         compared = check_one_step(tab, lambda: tab.click("a:text('Compare two runs')"))
         assert tab.reload().state == compared
         tab.page.close()

@@ -30,6 +30,10 @@
   params: {op: cos}
   columns: [entry_id]
   rows: [["rows:5"]]
+- query: shared_with
+  params: {repo: e/fork}
+  columns: [matched, n_copies, repositories, copies]
+  rows: [[module, 1, [a/first], ["rows:5"]]]
 - query: shared_rows
   params: {repo_name: a/first}
   columns: [entry_id, matched]
