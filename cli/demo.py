@@ -1,7 +1,6 @@
 """`kernelindex demo`"""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -34,6 +33,7 @@ def demo(
     """
     from .. import queries
     from ..api import Index
+    from ..validator.runs import Run, read_runs
     from .sample.repositories import find_origins
     from .sample.sources import SOLUTION_SOURCES, add_all
 
@@ -50,9 +50,8 @@ def demo(
         print(f"\n{queries.find(name).title}   (kernelindex query {name})")
         emit(index.query(name).head(_ROWS))
     print(f"\nLint found {linted.totals()}.")
-    print("\nNothing was executed here. The verdicts were recorded earlier:")
-    print(f"  Inductor's code: {_environment(GPU_RUN)}")
-    print(f"  Hand-written solutions and derived rows: {_environment(OTHER_RUN)}")
+    [run] = (each for each in read_runs(GPU_RUN) if isinstance(each, Run))
+    print(f"\nNothing was executed here. The verdicts and timings were recorded earlier:\n  {run.label}")
     print("\nNext:")
     print("  kernelindex query                      lists the questions")
     print("  kernelindex show ShiftDeclaredFirst    prints a repair")
@@ -60,11 +59,3 @@ def demo(
     if sys.stdout.isatty() if serve is None else serve:
         sys.stdout.flush()
         dashboard(port, host, db, wait)
-
-
-def _environment(file: Path) -> str:
-    """Return the back end and the versions of the one run in `file`."""
-    from ..validator.runs import Run, read_runs
-
-    [run] = (each for each in read_runs(file) if isinstance(each, Run))
-    return run.label if run.environment.gpu else f"{run.label} (no GPU, so no timings)"

@@ -60,9 +60,8 @@ def _conflicts(view: View) -> None:
         return view.url.listing("duplicate_group_rows", id=row["entry_ids"][0], level=level, kernel_group=kernels)
 
     if len(groups := view.rows("license_conflicts", level=level)):
-        kit.table(
-            view, groups, "conflicts", titles=_CONFLICTS, below=["repositories", "entry_ids"], links={"n_rows": entries}
-        )
+        below = ["repositories", "entry_ids"]
+        kit.table(view, groups, "conflicts", titles=_CONFLICTS, below=below, links={"n_rows": entries})
     else:
         kit.note("No group of duplicates gives different licences.")
 

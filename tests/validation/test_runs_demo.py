@@ -47,14 +47,14 @@ def test_every_row_has_a_recorded_verdict(demo):
     assert "wrapper_fault" in demo.report and "not validated" not in demo.report
 
 
-def test_the_report_names_the_environment_of_each_run(demo):
-    runs = """SELECT DISTINCT r.backend, r.gpu, r.torch, r.triton
-    FROM runs r JOIN verdicts USING (run_id) JOIN entries USING (entry_id)"""
-    for label, source in (("Inductor's code", "sample"), ("derived rows", V1)):
-        [(backend, gpu, torch, triton)] = demo.rows(f"{runs} WHERE source = '{source}'")
-        [line] = [line for line in demo.report.splitlines() if f"{label}: " in line]
-        assert f"{backend} back end, {f'{gpu}, ' if gpu else ''}torch {torch}, Triton {triton}" in line
-        assert ("no GPU" in line) == (gpu is None)
+def test_the_report_names_the_environment_of_the_verdicts(demo):
+    [(gpu, torch, triton)] = demo.rows("SELECT DISTINCT gpu, torch, triton FROM runs JOIN verdicts USING (run_id)")
+    assert f"gpu back end, {gpu}, torch {torch}, Triton {triton}" in demo.report
+
+
+def test_a_roofline_has_solutions_and_recompiled_rows(demo):
+    placed = [row["entry_id"] for row in demo.index.query("timed_rows") if row["gflops"] and not row["launch_bound"]]
+    assert {V1, V2, "sample-recompiled"} <= {entry_id.partition(":")[0] for entry_id in placed}
 
 
 def test_the_commands_that_the_report_proposes_work(demo, program):
@@ -90,6 +90,8 @@ def test_the_second_version_has_a_near_copy(demo):
 def test_the_resized_rows_have_their_parents(demo):
     resized = demo.rows("SELECT entry_id, parent_id FROM lineage WHERE entry_id LIKE 'sample-resized:%'")
     assert set(resized) == {(f"sample-resized:sample:{uuid}", f"sample:{uuid}") for uuid in (0, 1, 2, 7, 9, 25)}
+    pairs = demo.rows("SELECT source, earlier_source, count(*) FROM recompiled_pairs GROUP BY ALL")
+    assert pairs == [("sample-recompiled", "sample", 6)]
 
 
 def test_every_row_is_attributed_to_this_project(demo):
