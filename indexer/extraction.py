@@ -36,6 +36,7 @@ _final_code = lru_cache(maxsize=len(_ANSWERS))(final_code)
 def prepare_worker() -> None:
     """Set up a worker process. Importing this module, to call this function, does most of the work."""
     spare_pandas()
+    pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps what a batch has freed
     unfreeze_nodes()
 
 
@@ -47,20 +48,26 @@ def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) 
 
 
 def _extract_together(entries: Sequence[Entry | Rejected], graph: ImportGraph) -> list[Row]:
-    """Return the rows of `entries`, and free their analyses. It takes over the garbage collector, as a worker may.
+    """Return the rows of `entries`, and free their analyses. Only a worker process may call it.
 
     Syntax trees are large and have no cycles, and analyses are full of cycles. So the texts are parsed first, and the
     collector is told to ignore all that exists by then.
     """
     for entry in entries:
-        with suppress(Exception), deep_recursion():  # `extract` meets the exception again, and records it
-            final = _with_final_code(typing.cast(Entry, entry))
-            for text in filter(None, (final.python_code, final.triton_code, final.original_triton_code)):
-                source_of(text, final.path, graph)
+        if isinstance(entry, Entry):
+            _parse_ahead(entry, graph)
     gc.freeze()
     rows = list(map(extract, entries, repeat(Project(graph))))
     gc.collect(0)
     return rows
+
+
+def _parse_ahead(entry: Entry, graph: ImportGraph) -> None:
+    """Put the trees of the entry's code in the cache of `source_of`."""
+    with suppress(Exception), deep_recursion():  # `extract` meets an exception again, and records it
+        entry = _with_final_code(entry)
+        for text in filter(None, (entry.python_code, entry.triton_code, entry.original_triton_code)):
+            source_of(text, entry.path, graph)
 
 
 def extract_alone(entry: Entry | Rejected, graph: ImportGraph) -> Row:

@@ -24,10 +24,9 @@ _SAME_KERNEL = frozenset({"jit", "wrap_triton", "capture_triton", "autotune", "h
 def call(frame: Frame, node: cst.Call) -> Value:
     """Return the result of the call `node`."""
     func = node.func
-    receiver = evaluate(frame, func.value) if type(func) is cst.Attribute else None
+    if type(func) is cst.Attribute:
+        return _method(frame, evaluate(frame, func.value), func, *_arguments(frame, node), node)
     args, keywords = _arguments(frame, node)
-    if receiver and isinstance(func, cst.Attribute):
-        return _method(frame, receiver, func, args, keywords, node)
     return apply(frame, evaluate(frame, func), args, keywords, node)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from .limits import CACHED_LINES, LONGEST_CACHED, exceeded
+from .limits import CACHED_TREES, LONGEST_CACHED, exceeded
 from .templates import PARSE_ERRORS, parse_statement
 
 _KEYWORD = re.compile(
@@ -73,7 +73,7 @@ def _parse(text: str, in_match: bool) -> Clause:
     return Clause(keyword, header, tuple(suite.body) if suite else ())
 
 
-_cached = lru_cache(maxsize=CACHED_LINES)(_parse)
+_cached = lru_cache(maxsize=CACHED_TREES)(_parse)
 
 
 def _unwrap(keyword: str, statement: cst.CSTNode) -> cst.CSTNode:

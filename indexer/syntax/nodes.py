@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import libcst as cst
 
-from .limits import CACHED_EXPRESSIONS, CACHED_LINES, TOKEN
+from .limits import CACHED_EXPRESSIONS, TOKEN
 
 _LAYOUT = frozenset(
     {"lpar", "rpar", "lbracket", "rbracket", "lbrace", "rbrace", "comma", "semicolon", "dot", "equal", "colon"}
@@ -162,7 +162,7 @@ def _marks(node: cst.CSTNode) -> str:
     return node.value if isinstance(node, cst.FormattedStringText | cst.Imaginary) else ""
 
 
-@lru_cache(maxsize=CACHED_LINES)
+@lru_cache(maxsize=CACHED_EXPRESSIONS)
 def line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
     """Map each node of a multi-line statement to its line, counted from 0 at the statement's first line.
 

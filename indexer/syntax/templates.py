@@ -37,15 +37,15 @@ class _Template(NamedTuple):
 
     parts: list[Any]  # the root, then the fields of each node and the items of each sequence
     places: list[tuple[int, int]]  # the index of a word, and that of its place in `parts`
-    steps: list[tuple[int, Callable[..., Any], slice]]  # leaves first: which part to build, how, and from which parts
+    steps: list[tuple[int, Callable[..., Any], int, int]]  # leaves first: the part to build, how, and from which range
 
     def fill(self, words: list[str]) -> Any:
         """Build the tree for `words`."""
         parts = self.parts.copy()
         for word, place in self.places:
             parts[place] = words[word]
-        for place, construct, fields in self.steps:
-            parts[place] = construct(*parts[fields])
+        for place, construct, start, stop in self.steps:
+            parts[place] = construct(*parts[start:stop])
         return parts[0]
 
 
@@ -121,7 +121,7 @@ def _flattened(tree: cst.CSTNode, slots: dict[str, int]) -> _Template:
         else:
             continue  # it has no word in it, so the copies share it
         parts[place] = None
-        steps.append((place, _SEQUENCES.get(kind, kind), slice(start, len(parts))))
+        steps.append((place, _SEQUENCES.get(kind, kind), start, len(parts)))
     steps.reverse()
     return template
 
