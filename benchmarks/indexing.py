@@ -1,12 +1,14 @@
 """Compares indexing's CPU time with that of a bare `ast.parse`: `python benchmarks/indexing.py CORPUS`.
 
 Indexing is the whole `kernelindex index` command, with its start-up, its workers and the merge. `ast.parse` gets each
-row's code columns, or each file once, and runs again and again beside it, so that both meet the same load.
+row's code columns, or each file once, and runs again and again beside it, so that both meet the same load. A
+second ratio lets it parse the kernels inside Inductor's strings as well, as the benchmark of release 0.1.0 let libcst.
 """
 
 import argparse
 import ast
 import json
+import re
 import shutil
 import statistics
 import tempfile
@@ -23,6 +25,8 @@ from measuring import Measured, compile_package, measure, unpack_commit
 from kernelindex.indexer.readers import resolve
 from kernelindex.indexer.readers.source import NotACorpusError
 from kernelindex.indexer.records import Entry
+
+_EMBEDDED = re.compile(r"async_compile\.triton\('\w+', '''(.*?)'''", re.DOTALL)
 
 
 def texts_of(corpus: str) -> list[str]:
@@ -54,14 +58,16 @@ def index(corpus: str | Path, db: Path, workers: int, package: Path | None = Non
 
 def compare(corpus: str, texts: list[str], db: Path, workers: int, package: Path | None = None) -> None:
     """Print the cost of indexing `corpus` into `db`, and its ratio to that of parsing its `texts`."""
+    kernels = [kernel for text in texts for kernel in _EMBEDDED.findall(text)]
     with ThreadPoolExecutor(1) as thread:
-        indexing, passes = thread.submit(index, corpus, db, workers, package), [parse_seconds(texts)]
-        while not indexing.done():
-            passes.append(parse_seconds(texts))
-    (rows, ours), parsing = indexing.result(), statistics.mean(passes)
+        indexing, passes = thread.submit(index, corpus, db, workers, package), list[tuple[float, float]]()
+        while not (passes and indexing.done()):
+            passes.append((parse_seconds(texts), parse_seconds(kernels)))
+    (rows, ours), (parsing, in_strings) = indexing.result(), map(statistics.mean, zip(*passes, strict=True))
     print(f"index         {ours.cpu:7.1f} s of CPU, {1000 * ours.cpu / rows:.1f} ms for each of {rows:,} rows")
     print(f"ast.parse     {parsing:7.1f} s of CPU")
     print(f"ratio         {ours.cpu / parsing:7.2f}")
+    print(f"second ratio  {ours.cpu / (parsing + in_strings):7.2f}, with the kernels in strings")
     print(f"peak memory   {ours.peak_bytes / 1e6:7.0f} MB in all processes")
     print(f"index file    {db.stat().st_size / 1e6:7.0f} MB")
 

@@ -51,7 +51,8 @@ def batch_facts(pool: Pool, batch: Batch, graph: ImportGraph) -> bytes:
 
 
 def _one_by_one(pool: Pool, batch: Batch, graph: ImportGraph) -> bytes:
-    from .extraction import as_parquet, unread
+    from .extraction import unread
+    from .fact_rows import as_parquet
 
     rows = []
     for entry in batch:

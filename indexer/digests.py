@@ -6,8 +6,18 @@ PARSER = tuple(
     f"indexer/{part}"
     for part in (
         *("catalog/__init__.py", "catalog/api.json", "catalog/language.json", "catalog/ops.jsonl"),
-        *("extraction.py", "flow", "hashes.py", "kernels", "modules", "records", "storable.py", "syntax"),
-        *("import_graph.py", "import_paths.py", "project.py"),
+        *(
+            "extraction.py",
+            "fact_rows.py",
+            "flow",
+            "hashes.py",
+            "kernels",
+            "modules",
+            "records",
+            "storable.py",
+            "syntax",
+        ),
+        *("import_graph.py", "import_paths.py", "project.py", "storable.py"),
     )
 )
 READERS = ("indexer/readers", "indexer/license_text.py")

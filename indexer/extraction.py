@@ -1,36 +1,30 @@
-"""Turns a batch of entries into one Parquet file of facts: a row for each entry, a list column for each table."""
+"""Extracts the facts of a batch of entries, in a worker process."""
 
 import gc
-import types
-import typing
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import repeat
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ..runtime.errors import first_line
 from . import records
+from .fact_rows import ANSWERS, Row, as_parquet
 from .hashes import code_hash
 from .import_graph import ImportGraph
 from .kernels import file_facts, launch_facts, triton_facts
 from .modules import module_facts
 from .project import Project, source_of
-from .records import Counts, Entry, ModuleFacts, Problem, Rejected, TritonFacts
+from .records import Entry, ModuleFacts, Problem, Rejected, TritonFacts
 from .storable import spare_pandas, storable
 from .syntax.fences import final_code
 from .syntax.limits import deep_recursion
 from .syntax.unfreezing import unfreeze_nodes
 
-Row = dict[str, object]
-_SCALARS: dict[type, pa.DataType] = {str: pa.string(), int: pa.int64(), bool: pa.bool_(), float: pa.float64()}
-_UNSTORABLE = (OverflowError, UnicodeError, pa.ArrowException)
-_DERIVED = {"python_chars": int, "triton_chars": int, "code_hash": str, "raw": str}
-_ANSWERS = {"python_code": "published_python_code", "triton_code": "published_triton_code"}
-_final_code = lru_cache(maxsize=len(_ANSWERS))(final_code)
+_final_code = lru_cache(maxsize=len(ANSWERS))(final_code)
 
 
 def prepare_worker() -> None:
@@ -92,7 +86,7 @@ def extract(entry: Entry | Rejected, project: Project | None = None) -> Row:
         triton = _triton_facts(entry, project)
     except Exception as error:
         crashes.append(_crash("triton_code", error))
-    whole = {_ANSWERS[name]: text for name in _ANSWERS if (text := getattr(published, name)) != getattr(entry, name)}
+    whole = {ANSWERS[name]: text for name in ANSWERS if (text := getattr(published, name)) != getattr(entry, name)}
     return _row(entry, module, triton, crashes) | whole | {"code_hash": code_hash(published)}
 
 
@@ -105,10 +99,10 @@ def _triton_facts(entry: Entry, project: Project | None) -> TritonFacts:
 
 def _with_final_code(entry: Entry) -> Entry:
     """Return `entry` with the final code of each text that is a model's answer."""
-    for name in _ANSWERS:
+    for name in ANSWERS:
         if (text := getattr(entry, name)) and (code := _final_code(text)) != text:
             empty = [] if code else [Problem(name, "incomplete", "the answer has no code outside its reasoning")]
-            changes: dict[str, typing.Any] = {name: code or None, "problems": (*entry.problems, *empty)}
+            changes: dict[str, Any] = {name: code or None, "problems": (*entry.problems, *empty)}
             entry = replace(entry, **changes)
     return entry
 
@@ -145,46 +139,3 @@ def _row(entry: Entry, module: ModuleFacts, triton: TritonFacts, crashes: list[P
         "triton_chars": len(program) if program else None,
         "problems": [*entry.problems, *filter(None, [module.problem]), *triton.problems, *crashes],
     }
-
-
-def as_parquet(rows: Sequence[Row]) -> bytes:
-    """Serialise rows of facts as a Parquet file. A value that its column cannot hold becomes NULL and a problem."""
-    try:
-        table = pa.Table.from_pylist(list(rows), _schema())
-    except _UNSTORABLE:
-        table = pa.Table.from_pylist([_without_unstorable(row) for row in rows], _schema())
-    file = pa.BufferOutputStream()
-    pq.write_table(table, file, compression="lz4", write_statistics=False)
-    return file.getvalue().to_pybytes()
-
-
-def _without_unstorable(row: Row) -> Row:
-    """Replace each value that its column cannot hold, such as a size past 64 bits, with None, and add a problem."""
-    storable_row, lost = dict(row), []
-    for column in _schema():
-        try:
-            pa.array([row.get(column.name)], column.type)
-        except _UNSTORABLE as error:
-            storable_row[column.name] = None
-            lost.append(Problem(None, "limit", storable(f"its {column.name} cannot be stored: {first_line(error)}")))
-    return storable_row | {"problems": [*typing.cast(list[Problem], storable_row["problems"] or []), *lost]}
-
-
-@cache
-def _schema() -> pa.Schema:
-    columns = typing.get_type_hints(Entry) | typing.get_type_hints(Counts) | _DERIVED
-    columns |= dict.fromkeys(_ANSWERS.values(), str)
-    tables = records.MODULE_TABLES | records.TRITON_TABLES
-    lists = [(table, pa.list_(_arrow(record))) for table, (_, record) in tables.items()]
-    return pa.schema([*((name, _arrow(hint)) for name, hint in columns.items()), *lists])
-
-
-def _arrow(hint: type) -> pa.DataType:
-    origin, args = typing.get_origin(hint), typing.get_args(hint)
-    if origin in (types.UnionType, typing.Union):
-        return _arrow(args[0])
-    if origin is tuple:
-        return pa.list_(_arrow(args[0]))
-    if hint in _SCALARS:
-        return _SCALARS[hint]
-    return pa.struct([(name, _arrow(inner)) for name, inner in typing.get_type_hints(hint).items()])
