@@ -3,19 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..indexer import catalog
 from ..indexer.kernels import triton_facts
 from ..indexer.modules import module_facts
 from ..indexer.readers.columns import column_name
 from ..indexer.readers.formats import READERS, Broken, extension, read_file
-from ..indexer.records import ModuleFacts, TritonFacts
+from ..indexer.records import TritonFacts
 from ..indexer.storable import storable
 from ..indexer.syntax.fences import final_code
 from ..runtime.errors import KernelIndexError
+from .module_ops import computing_ops
 
 _CODE_COLUMNS = ("python_code", "pytorch_code", "code", "ref_code", "reference_code")
 _TRITON_COLUMNS = ("triton_code", "original_triton_code", "output_code", "output", *_CODE_COLUMNS)
@@ -126,7 +125,7 @@ def _from_file(path: Path, name: str) -> Iterator[_RawProblem]:
     if path.suffix == ".py":
         try:
             code = path.read_text(encoding="utf-8-sig")
-            yield _RawProblem(name, code, triton_code=code if defines_kernels(code) else None)
+            yield _RawProblem(name, code, triton_code=code if _may_define_kernels(code) else None)
         except UnicodeError:
             yield _RawProblem(name, None, unreadable="it is not UTF-8 text")
     elif extension(path) in READERS:
@@ -149,7 +148,7 @@ def _from_row(row: object, place: str) -> _RawProblem:
         name = f"{number}_{name}".removesuffix("_")
     level = f"level{cells['level'].removeprefix('level')}/" if "level" in cells else ""
     code = next((cells[column] for column in _CODE_COLUMNS if column in cells), None)
-    triton = next(filter(defines_kernels, (cells.get(column, "") for column in _TRITON_COLUMNS)), None)
+    triton = next(filter(_may_define_kernels, (cells.get(column, "") for column in _TRITON_COLUMNS)), None)
     return _RawProblem(level + (name.removesuffix(".py") or place), code, cells.get("entry_point"), None, triton)
 
 
@@ -165,16 +164,6 @@ def _problem(benchmark: str, name: str, text: _RawProblem) -> Problem:
     return Problem(benchmark, storable(name), facts.entry_point, computing_ops(facts), text.code, reason, kernels)
 
 
-def defines_kernels(code: str) -> bool:
+def _may_define_kernels(code: str) -> bool:
     """Return whether `code` may define a Triton kernel, without parsing it."""
     return "triton" in code and "jit" in code
-
-
-def computing_ops(facts: ModuleFacts) -> list[str]:
-    """Return the ops that a module's `forward` reaches, except views."""
-    return sorted({use.op for use in facts.ops if use.in_forward} - _view_ops())
-
-
-@cache
-def _view_ops() -> frozenset[str]:
-    return frozenset(op.op for op in catalog.ops() if op.category == "view")

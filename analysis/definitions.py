@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 from ..indexer.syntax.lines import logical_lines, normalise
 from .duplicates.fingerprint import Fingerprint
-from .duplicates.kernels import kernel_fingerprint, likeness
+from .duplicates.kernels import are_near, kernel_fingerprint, kernel_profile, likeness
 from .duplicates.outline import Definition as Node
 from .duplicates.outline import outline
 from .shingles import Definition, Shingles, definitions, dice_coefficient
 
+MIN_FEATURES = 20  # a smaller function is like too many others to be recognised without its name
 JIT = r"@[\w.]*jit\b(?!\.)"
 JIT_CALL = re.compile(r"triton\.jit\(\s*(\w+)\s*[,)]")  # in place of a decorator
 _WORTH_READING = re.compile(rf"{JIT}|class\s")
@@ -75,6 +76,11 @@ class Code:
     def likeness(self, other: "Code") -> float:
         """Return how alike two kernels or two classes are, from 0 to 1."""
         return self.wording(other) if self.is_class else likeness(self.fingerprint, other.fingerprint)
+
+    def is_near(self, other: "Code") -> bool:
+        """Return whether two kernels are near copies, as in `kernel_copies`. Tiny ones never are."""
+        ours, theirs = (kernel_profile(each.fingerprint, [each.name]) for each in (self, other))
+        return len(ours.features) >= MIN_FEATURES and are_near(ours, theirs)
 
     def wording(self, other: "Code") -> float:
         """Return how alike two texts are as written, with their names but without decorators, from 0 to 1."""

@@ -25,6 +25,8 @@ _LISTS = {
 }
 _VALUES = ("distinct", "decontaminate", "min_chars", "max_chars", "where", "run", "min_speedup")
 _ROWS = "entries LEFT JOIN verdicts USING (entry_id, code_hash)"
+_ORIGINAL = """CASE WHEN step IS NULL AND group_id IS NOT NULL
+    THEN nullif(first(entry_id) OVER (PARTITION BY step, group_id ORDER BY source, position), entry_id) END"""
 
 
 class Stage(NamedTuple):
@@ -83,34 +85,30 @@ class Filters:
         """
         steps = [*self.steps(), *also]
         why = " ".join(f"WHEN {quoted(step.name)} THEN {step.reason}" for step in steps if reasons)
-        outcomes = f"""SELECT entry_id, step, {f"CASE step {why} END" if why else "NULL::VARCHAR"} AS reason
-            FROM {_ROWS} JOIN (SELECT entry_id, step FROM tested) USING (entry_id)"""
-        if not self.distinct:
-            return f"{self._tested(steps)} {outcomes}"
-        return f"""{self._tested(steps)}, copies AS (
-            SELECT entry_id, first(entry_id) OVER (PARTITION BY group_id ORDER BY source, position) AS kept
-            FROM tested JOIN duplicates USING (entry_id) WHERE step IS NULL AND level = {quoted(self.distinct)}
-            QUALIFY kept <> entry_id)
-        SELECT entry_id, if(kept IS NULL, step, 'distinct') AS step,
-            coalesce('a duplicate of ' || kept, reason) AS reason
-        FROM ({outcomes}) LEFT JOIN copies USING (entry_id)"""
+        reason = f"CASE step {why} END" if why else "NULL::VARCHAR"
+        return f"""{self._tested(steps)} SELECT entry_id, if(original IS NULL, step, 'distinct') AS step,
+                coalesce('a duplicate of ' || original, {reason}) AS reason
+            FROM {_ROWS} JOIN (SELECT entry_id, step, original FROM tested) USING (entry_id)"""
 
     def sql(self) -> str:
         """Return a SQL query for the `entry_id` of each kept entry."""
-        kept = f"{self._tested(self.steps())} SELECT entry_id FROM (FROM tested WHERE step IS NULL)"
-        if not self.distinct:
-            return kept
-        return f"""{kept} LEFT JOIN (FROM duplicates WHERE level = {quoted(self.distinct)}) USING (entry_id)
-            QUALIFY group_id IS NULL OR row_number() OVER (PARTITION BY group_id ORDER BY source, position) = 1"""
+        return f"{self._tested(self.steps())} SELECT entry_id FROM tested WHERE step IS NULL AND original IS NULL"
 
     def _tested(self, steps: Sequence[Step]) -> str:
-        """Return a WITH clause for `tested`, which has each entry with the first of `steps` that drops it."""
+        """Return a WITH clause for `tested`, which has each entry with the first `step` of `steps` that drops it.
+
+        If it passes them all but is dropped as a duplicate, `original` is the entry that is kept in its place.
+        """
         names = " ".join(f"WHEN ({step.keeps}) IS NOT TRUE THEN {quoted(step.name)}" for step in steps)
         of_verdicts = {"verdicts", *definitions()["verdicts"].columns} - {"entry_id"}
         rows = _ROWS if self.where or of_verdicts & set(re.findall(r"\w+", names.lower())) else "entries"  # it is slow
         verdicts = f"verdicts AS ({verdicts_of(self.run)}), " if self.run else ""
         step = f"CASE {names} END" if names else "NULL::VARCHAR"
-        return f"WITH {verdicts}tested AS (SELECT entry_id, source, position, {step} AS step FROM {rows})"
+        stepped, original = f"(SELECT entry_id, source, position, {step} AS step FROM {rows})", "NULL::VARCHAR"
+        if self.distinct:
+            stepped += f" LEFT JOIN (FROM duplicates WHERE level = {quoted(self.distinct)}) USING (entry_id)"
+            original = _ORIGINAL
+        return f"WITH {verdicts}tested AS (SELECT entry_id, step, {original} AS original FROM {stepped})"
 
     def funnel(self, con: duckdb.DuckDBPyConnection, also: Sequence[Step] = ()) -> list[Stage]:
         """Count the entries that each step drops.

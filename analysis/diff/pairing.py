@@ -2,18 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from typing import NamedTuple
 
 from .items import Item
 
 _MOST_PAIRS = 250_000  # that are scored in one group
-# Each step groups the items that are still unpaired, and pairs those in a group that reach its likeness.
-_STEPS: tuple[tuple[Callable[[Item], Hashable], float], ...] = (
-    (lambda item: (item.key, item.family, item.name), 0.0),
-    (lambda item: (item.family, item.code.text if item.code else item), 0.0),
-    (lambda item: (item.family, item.name, item.code.body if item.code else item), 0.0),
-    (lambda item: item.key, 0.5),
-    (lambda item: (item.family, item.name), 0.5),
-    (lambda item: item.family, 0.7),
+
+
+class _Step(NamedTuple):
+    """Groups the items that are still unpaired, and pairs those of a group that reach a likeness."""
+
+    key: Callable[[Item], Hashable]
+    least: float = 0
+    by_code_alone: bool = False  # kernels must then be near copies, since unrelated ones often share their addressing
+
+
+_STEPS = (
+    _Step(lambda item: (item.key, item.family, item.name)),
+    _Step(lambda item: (item.family, item.code.text if item.code else item)),
+    _Step(lambda item: (item.family, item.name, item.code.body if item.code else item)),
+    _Step(lambda item: item.key, 0.5),
+    _Step(lambda item: (item.family, item.name), 0.5),
+    _Step(lambda item: item.family, 0.7, by_code_alone=True),
 )
 
 
@@ -27,17 +37,17 @@ def likeness(old: Item, new: Item) -> float | None:
 def pair(old: list[Item], new: list[Item], notice: Callable[[str], None]) -> dict[Item, Item]:
     """Return the item of `old` for each item of `new` that has one. `notice` is told of a group that is too large."""
     pairs: dict[Item, Item] = {}
-    for key, least in _STEPS:
+    for step in _STEPS:
         groups: dict[Hashable, tuple[list[Item], list[Item]]] = defaultdict(lambda: ([], []))
         taken = {*pairs, *pairs.values()}
         for side, items in enumerate((old, new)):
             for item in (item for item in items if item not in taken):
-                groups[item.kind in ("kernel", "device_function") or item.kind, key(item)][side].append(item)
+                groups[item.kind in ("kernel", "device_function") or item.kind, step.key(item)][side].append(item)
         for before, after in groups.values():
-            if not least:
+            if not step.least:
                 pairs.update(zip(after, before, strict=False))
             elif len(before) * len(after) <= _MOST_PAIRS:
-                pairs.update(_likest_first(before, after, least))
+                pairs.update(_likest_first(before, after, step))
             elif before[0].code:
                 notice(
                     f"{len(before):,} removed and {len(after):,} added definitions are too many to check for renames."
@@ -45,10 +55,17 @@ def pair(old: list[Item], new: list[Item], notice: Callable[[str], None]) -> dic
     return pairs
 
 
-def _likest_first(old: list[Item], new: list[Item], least: float) -> Iterator[tuple[Item, Item]]:
-    scored = [(score, one, other) for one in old for other in new if (score := likeness(one, other) or 0) >= least]
+def _likest_first(old: list[Item], new: list[Item], step: _Step) -> Iterator[tuple[Item, Item]]:
+    scored = [(score, one, other) for one in old for other in new if (score := _score(one, other, step))]
     taken: set[Item] = set()
     for _, one, other in sorted(scored, key=lambda found: -found[0]):
         if taken.isdisjoint((one, other)):
             taken |= {one, other}
             yield other, one
+
+
+def _score(old: Item, new: Item, step: _Step) -> float:
+    """Return the likeness of two items, or 0 if `step` may not pair them."""
+    if not (old.code and new.code) or (score := likeness(old, new) or 0) < step.least:
+        return 0
+    return score if not step.by_code_alone or old.code.is_class or score == 1 or old.code.is_near(new.code) else 0

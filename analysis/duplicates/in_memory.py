@@ -10,11 +10,11 @@ import duckdb
 import pyarrow as pa
 
 from ...runtime.progress import Progress, no_progress
+from ..module_ops import MODULE_OPS
 from ..vocabulary import LEVELS
 from .batches import Text, fingerprints
 from .fingerprint import Fingerprint
 from .near import MODULES, Profile, near_groups
-from .stored import MODULE_OPS
 
 _SCHEMA = pa.schema(dict.fromkeys(("entry_id", "level", "group_id"), pa.string())).append(
     pa.field("is_first", pa.bool_())

@@ -10,14 +10,13 @@ from ...runtime.digest import code_digest
 from ...runtime.progress import Progress
 from ...store import meta
 from ...store.rows import rows_of
+from ..module_ops import COMPUTING
 from .batches import Text, fingerprints
 from .feature_sets import FeatureSets
 from .fingerprint import Features
 from .workspace import BATCH_ROWS, Workspace
 
 VERSION_KEY = "fingerprinter"  # in `meta`
-OPS = "module_ops WHERE in_forward AND op NOT IN (SELECT op FROM ops WHERE category = 'view')"
-MODULE_OPS = f"SELECT entry_id, list(DISTINCT op) AS ops FROM {OPS} GROUP BY ALL"
 # Format 1 did not store a kernel's code. Its hash then stands in, which groups equal bodies only.
 CODE = """SELECT *, sha256(concat(kernel_name IS NULL, ' ', entry_point, ' ', code))[:24] AS text_hash FROM (
     SELECT entry_id, NULL AS kernel_name, entry_point, python_code AS code, source, position
@@ -55,7 +54,7 @@ def read_code(con: duckdb.DuckDBPyConnection, work: Workspace, within: str, all_
     """
     chosen = f"({CODE}) WHERE {within}"
     work.add("uses", con.sql(f"SELECT * EXCLUDE (entry_point, code) FROM {chosen}").to_arrow_table())
-    work.add("module_ops", con.sql(f"SELECT DISTINCT entry_id, op FROM {OPS} AND {within}").to_arrow_table())
+    work.add("module_ops", con.sql(f"SELECT DISTINCT entry_id, op FROM {COMPUTING} AND {within}").to_arrow_table())
     con.register("lacking", work.con.sql(_LACKING.format(within)).to_arrow_table())
     needed = f"(text_hash IN (FROM lacking) OR {all_modules} AND kernel_name IS NULL)"
     query = f"SELECT text_hash, code, entry_point, kernel_name IS NOT NULL FROM {chosen} AND {needed}"

@@ -28,7 +28,7 @@ from .manifest import Manifest, describe
 from .preparing import Preparer
 from .records import Code, Dropped, Plan, Prepared, Row, Tools, Written
 from .requirements import check_layout
-from .sampling import check_order
+from .sampling import places
 from .screening import select
 from .selection import Selection
 from .source_terms import missing_texts
@@ -85,7 +85,10 @@ def export(
     plan = _with_run_id(db, plan, wait)
     _analyze_if_needed(db, plan, wait, notice)
     counter = TokenCounter(plan.tokenizer) if plan.tokenizer else None
-    _check(db, plan, wait, notice)
+    with reading(db, wait) as con:
+        use_run(con, plan.filters.run)
+        _check(con, db, plan, notice)
+        order = places(con, plan.order_by)
     with building(folder) as new, tempfile.TemporaryFile(dir=new.parent) as spool:
 
         def read(asked: Plan, refused: Iterable[Dropped]) -> Selection:
@@ -102,7 +105,7 @@ def export(
         splits, warning = assign(chosen.rows, chosen.groups, plan.splits, plan.seed, chosen.families, ties)
         written = []
         for name in filter(splits.get, splits):  # `datasets` refuses an empty split
-            rows = sorted(splits[name], key=lambda row: chosen.places.get(row.entry_id, 0))
+            rows = sorted(splits[name], key=lambda row: order.get(row.entry_id, 0))
             for item in _write(Split(new, name, plan, tools), prepare(rows, chosen)):
                 written.append(item)
                 progress("exporting", len(written), len(chosen.rows))
@@ -120,16 +123,13 @@ def export(
     )
 
 
-def _check(db: Path, plan: Plan, wait: float, notice: Notice) -> None:
+def _check(con: duckdb.DuckDBPyConnection, db: Path, plan: Plan, notice: Notice) -> None:
     """Refuse a plan that the index cannot answer, before any row is ported."""
-    with reading(db, wait) as con:
-        use_run(con, plan.filters.run)
-        check(con, plan.filters)
-        check_layout(con, plan)
-        check_order(con, plan.order_by)
-        sql = f"{plan.filters.sql()}\n{plan.order_by or ''}"
-        for line in (*notices(con, sql), *unmerged_verdicts(db, "FROM verdicts")):
-            notice(line)
+    check(con, plan.filters)
+    check_layout(con, plan)
+    sql = f"{plan.filters.sql()}\n{plan.order_by or ''}"
+    for line in (*notices(con, sql), *unmerged_verdicts(db, "FROM verdicts")):
+        notice(line)
 
 
 def _license_warnings(con: duckdb.DuckDBPyConnection, plan: Plan, chosen: Selection) -> list[str]:

@@ -45,23 +45,21 @@ def _shuffled(entry_ids: Iterable[str], salt: str) -> list[str]:
     return sorted(entry_ids, key=lambda entry_id: hashlib.sha256(f"{salt}:{entry_id}".encode()).digest())
 
 
-def check_order(con: duckdb.DuckDBPyConnection, order_by: str | None) -> None:
-    """Raise KernelIndexError unless `order_by` is valid, and gives the same order twice, as a manifest needs."""
-    if places(con, order_by) != places(con, order_by):
-        raise KernelIndexError("--order-by gives another order each time: to shuffle, order by md5(entry_id || 'seed')")
-
-
 def places(con: duckdb.DuckDBPyConnection, order_by: str | None) -> dict[str, int]:
     """Return each entry's place under the SQL ordering `order_by`. Empty if that is None.
 
     Raises:
-        KernelIndexError: `order_by` is not valid after ORDER BY.
+        KernelIndexError: `order_by` is not valid after ORDER BY, or a second run gives another order. A manifest could
+            not repeat such an export.
     """
     if not order_by:
         return {}
     try:
         if len(con.extract_statements(query := _ORDERED.format(order_by))) != 1:
             raise KernelIndexError("--order-by takes expressions, not statements")
-        return {entry_id: place for place, (entry_id,) in enumerate(con.execute(query).fetchall())}
+        first, second = (con.execute(query).fetchall() for _ in range(2))
     except duckdb.Error as error:
         raise KernelIndexError(f"--order-by is not an order of entries: {first_line(error)}") from error
+    if first != second:
+        raise KernelIndexError("--order-by gives another order each time: to shuffle, order by md5(entry_id || 'seed')")
+    return {entry_id: place for place, (entry_id,) in enumerate(first)}

@@ -13,7 +13,7 @@ from ...store.rows import rows_of
 from .older_verdicts import older_verdicts_warning
 from .records import Code, Dropped, Plan, Row, Source
 from .requirements import required_steps
-from .sampling import places, step_names, thinned
+from .sampling import step_names, thinned
 
 _ROWS = """
 SELECT entry_id, source, code_hash, entry_point, repo_name, module_name, synthetic, uuid, licenses, stars, sha,
@@ -79,7 +79,6 @@ class Selection:
             )
         con.register("kept", pa.table({"entry_id": kept}))
         self.older_verdicts = older_verdicts_warning(con)
-        self.places = places(con, plan.order_by)
         self.rows = [Row(*values) for values in con.execute(_ROWS).fetchall()]
         self.sources = [Source(*values) for values in con.execute(_SOURCES).fetchall()]
         self.groups: dict[str, str] = dict(con.execute(_GROUPS).fetchall())

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...runtime.git import File, Revision
-from ..definitions import Code
+from ..definitions import MIN_FEATURES, Code
 from ..shingles import dice_coefficient
 from .history import History, Version
 from .lookup import THRESHOLD
 
 MIN_SAME_NAME = 0.5  # the least likeness of a kernel that has the row's name for it
 MIN_RENAMED = 0.7  # and of one that has another name
-MIN_FEATURES = 20  # a smaller function is like too many others to be recognised without its name
 _WORDING = 1e-4  # its weight in a score: it only decides between versions of equal likeness
 _TUNING = 1e-8  # and decorators only between those of equal wording. A copy that dropped them prefers no version
 

@@ -14,7 +14,8 @@ import pyarrow as pa
 from ..duplicates.batches import Text
 from ..duplicates.feature_sets import FeatureSets
 from ..duplicates.fingerprint import Fingerprint
-from ..duplicates.stored import MODULE_OPS, OPS, is_usable
+from ..duplicates.stored import is_usable
+from ..module_ops import COMPUTING, MODULE_OPS
 from .subjects import Subject
 
 UNSEEN = 100  # the most modules, and kernels in all, that are picked without stored features
@@ -22,7 +23,7 @@ _UNSEEN_EACH = 20  # but this many for each kernel
 _TIES = 200  # distinct kernels that are ranked beyond those asked for, to break ties by the rest of their entries
 _SEEN = {"module": "duplicates", "kernel": "kernel_copies"}
 _EXAMPLES = f"""SELECT entry_id FROM verdicts SEMI JOIN (
-    SELECT entry_id FROM {OPS} GROUP BY entry_id
+    SELECT entry_id FROM {COMPUTING} GROUP BY entry_id
     HAVING list_has_all($ops::VARCHAR[], list(op)) AND list_has_all(list(op), $ops::VARCHAR[])
 ) USING (entry_id) WHERE status = 'pass' OR repaired"""
 _SEEN_MODULES = """SELECT entry_id FROM duplicates JOIN scores ON exact = group_id JOIN entries USING (entry_id)

@@ -56,7 +56,7 @@ def find_similar(
         KernelIndexError: The file does not parse, or there is nothing to compare.
     """
     search = _Search(Picker(con, None if isinstance(wanted, Path) else wanted, limit), limit)
-    found = subjects.of_file(con, wanted, name) if isinstance(wanted, Path) else subjects.of_entry(con, wanted)
+    found = subjects.of_file(wanted, name) if isinstance(wanted, Path) else subjects.of_entry(con, wanted)
     found = [each for each in found if name in (None, each.name) and search.is_readable(each)]
     outdated = notices(con, "SELECT code FROM kernels")
     if not found:

@@ -10,7 +10,7 @@ import duckdb
 from ...indexer.syntax.limits import MAX_TEXT
 from ...runtime.errors import KernelIndexError, first_line
 from ..duplicates.batches import Text
-from ..duplicates.stored import MODULE_OPS
+from ..module_ops import MODULE_OPS, computing_ops
 
 _MODULE = f"""SELECT python_code, entry_point, coalesce(ops, []) FROM entries JOIN texts USING (entry_id)
     LEFT JOIN ({MODULE_OPS}) USING (entry_id)
@@ -39,7 +39,7 @@ def of_entry(con: duckdb.DuckDBPyConnection, entry_id: str) -> list[Subject]:
     ] + kernels
 
 
-def of_file(con: duckdb.DuckDBPyConnection, path: Path, name: str | None) -> list[Subject]:
+def of_file(path: Path, name: str | None) -> list[Subject]:
     """Return the module and the kernels in a Python file. The module is the class `name`, or else as `index` chooses.
 
     Raises:
@@ -50,8 +50,7 @@ def of_file(con: duckdb.DuckDBPyConnection, path: Path, name: str | None) -> lis
     code = _read(path)
     kernels = _kernels_in(code) if "jit" in code else []
     facts = module_facts(code, name)
-    views = {op for (op,) in con.execute("SELECT op FROM ops WHERE category = 'view'").fetchall()}
-    ops = tuple(sorted({use.op for use in facts.ops if use.in_forward} - views))
+    ops = tuple(computing_ops(facts))
     if not facts.entry_point or (kernels and not ops):  # such a class only launches the kernels
         return kernels
     return [Subject(facts.entry_point, Text(code, facts.entry_point), ops), *kernels]

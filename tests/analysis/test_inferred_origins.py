@@ -7,7 +7,9 @@ from types import SimpleNamespace
 import pytest
 from origins_tools import GPL, MIT, REWRITTEN, UPSTREAM, commit, git
 
-from kernelindex.analysis.definitions import Scanner
+from kernelindex.analysis.definitions import Code, Scanner
+from kernelindex.analysis.diff import differences
+from kernelindex.analysis.diff.items import Item
 from kernelindex.api import Index
 from kernelindex.runtime.errors import KernelIndexError
 from kernelindex.store import writing
@@ -178,3 +180,21 @@ def test_diff_of_compiled_rows_pairs_kernels_within_their_module(sample_rows, tm
         ("shifted:1", "moved"),
     ]
     assert "+ tmp1 = 1.703" in program("diff", "old", "edited", "--no-lint").stdout  # no fact shows this change
+
+
+@pytest.mark.parametrize(
+    ("stored", "changes"),
+    [("tl.exp(value) * 2 + tl.sqrt(value)", ["changed"]), ("tl.cos(value) - value", ["added", "removed"])],
+)
+def test_diff_does_not_pair_kernels_that_share_only_their_addressing(stored, changes):
+    rows = "(tl.program_id(0) // n * 3 + tl.program_id(1) % n) * (n - 1) + tl.program_id(2) // 7 * (n + 5) +"
+    one = FIXED.replace("tl.program_id(0) *", f"{rows} tl.num_programs(0) % 9 *")
+    other = (
+        one.replace("tl.exp(value) * 2 + tl.sqrt(value)", stored).replace("scale", "wave")
+    other = other.replace("< n)", "<= n)", 1)
+    )
+    old, new = (
+        Item(name, name, name, "kernel", name, 1, Code(name, text)) for name, text in (("scale", one), ("wave", other))
+    )
+    assert old.code.likeness(new.code) > 0.7
+    assert sorted(differences([old], [new], None, print)["change"].to_pylist()) == changes
