@@ -22,11 +22,11 @@ from .contamination import contamination
 from .duplicates import stored
 from .duplicates.groups import duplicates
 from .duplicates.kernel_groups import kernel_copies
-from .duplicates.workspace import BATCH_ROWS, Workspace, workspace
+from .duplicates.workspace import BATCH_ROWS, MEMORY, Workspace, workspace
 from .licenses import licenses
 from .patterns import patterns
 
-SLICE = 10_000  # entries. The index is opened anew for each slice, which frees DuckDB's cache
+SLICE = 20_000  # entries. The index is opened anew for each slice, which frees DuckDB's cache
 _SLICES = """SELECT min(entry_id), max(entry_id)
     FROM (SELECT entry_id, (row_number() OVER (ORDER BY entry_id) - 1) // {} AS n FROM entries) GROUP BY n ORDER BY n"""
 _SAVED = ("patterns", "fingerprints", "duplicates", "kernel_copies", "contamination", "benchmark_problems")
@@ -103,12 +103,13 @@ def analyze(
 def _read(db: Path, wait: float, work: Workspace, all_modules: bool) -> None:
     """Copy the code of the index to `work`, and tag its patterns."""
     with reading(db, wait) as con:
-        stored.read_fingerprints(con, work)
         ranges = con.execute(_SLICES.format(SLICE)).fetchall()
     for within in [f"entry_id BETWEEN {quoted(first)} AND {quoted(last)}" for first, last in ranges] or ["true"]:
         with reading(db, wait) as con:
             work.add("patterns", patterns(con, within)["patterns"])
             stored.read_code(con, work, within, all_modules)
+    with reading(db, wait) as con:
+        stored.read_fingerprints(con, work)
 
 
 def _compare(work: Workspace, problems: list[Problem], workers: int | None, progress: Progress) -> None:
@@ -141,7 +142,9 @@ def _stored_problems(con: duckdb.DuckDBPyConnection, given: list[Problem], forge
 
 
 def _store(db: Path, wait: float, work: Workspace, digest: str, benchmark_files: dict[str, list[str]]) -> None:
+    work.spill()
     with writing(db, wait) as con:
+        con.execute(f"SET memory_limit = '{MEMORY}'")  # the rows only stream through
         if sources_digest(con) != digest:
             raise KernelIndexError(f"{db} was indexed again meanwhile: run `kernelindex analyze` once more")
         for name in ("license_ids", *_SAVED):

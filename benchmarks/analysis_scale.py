@@ -1,8 +1,7 @@
-"""Measures `analyze` and `similar` at scale: `python benchmarks/analysis_scale.py INDEX 18000 180000`.
+"""Measures the commands that read a whole index: `python benchmarks/analysis_scale.py INDEX 18000 180000`.
 
-An analysed index of one source is multiplied in SQL, which takes seconds where indexing takes an hour. Each repeat has
-other texts, hashes and a tenth of its features, so repeats are near copies: the case with the most candidate pairs.
-Its fingerprints are multiplied too, so `analyze` parses no text, unless `--parse` is given.
+An index of one source is multiplied in SQL, which takes minutes where indexing takes an hour. Each repeat has other
+integers in its code, so repeats are near copies: the case with the most candidate pairs.
 """
 
 import argparse
@@ -14,58 +13,61 @@ from pathlib import Path
 import duckdb
 from measuring import measure
 
-from kernelindex.analysis.duplicates.stored import CODE
-
 _ANALYSED = ("duplicates", "kernel_copies", "patterns", "contamination")
 _TABLES = """SELECT table_name FROM duckdb_columns() SEMI JOIN duckdb_tables() USING (table_oid)
     WHERE column_name = 'entry_id'"""
-_MARKED = "{0} || chr(10) || '# ' || repeat AS {0}"
+_VARIED = r"regexp_replace({0}, '([^\w.])([1-9]\d+|[2-9])\b', '\1\2{{repeat}}', 'g') AS {0}"
 _CHANGES = {
-    "entries": ["position + repeat * 1_000_000 AS position", "row_hash || repeat AS row_hash"],
-    "texts": [_MARKED.format("python_code")],
-    "kernels": [_MARKED.format("code")],
+    "entries": [
+        "position + {repeat} * 1_000_000 AS position",
+        *(f"{name} || '{{repeat}}' AS {name}" for name in ("row_hash", "code_hash")),
+    ],
+    "texts": [_VARIED.format("python_code"), _VARIED.format("triton_code")],
+    "kernels": [_VARIED.format("code")],
 }
-_FEATURES = "list_sort(list_distinct([if(f % 10 = 0, hash(f, repeat) >> 32, f)::UINTEGER FOR f IN {0}])) AS {0}"
-_FINGERPRINTS = f"""
-CREATE TEMP TABLE hashes AS SELECT entry_id, coalesce(kernel_name, '') AS name, text_hash FROM ({CODE});
-INSERT INTO fingerprints BY NAME
-SELECT new AS text_hash, md5(exact || repeat)[:16] AS exact, md5(renamed || repeat)[:16] AS renamed,
-    {_FEATURES.format("features")}, {_FEATURES.format("core_features")}
-FROM fingerprints JOIN (
-    SELECT DISTINCT old.text_hash, new.text_hash AS new, new.entry_id.split('*')[-1] AS repeat
-    FROM hashes new JOIN hashes old ON old.entry_id = new.entry_id.split('*')[1] AND old.name = new.name
-    WHERE old.entry_id <> new.entry_id
-) USING (text_hash)"""
 
 
-def multiply(db: Path, size: int, parse: bool) -> tuple[int, str]:
-    """Repeat the entries of `db` to about `size`. Return the count and one's id."""
+def multiply(db: Path, size: int) -> tuple[int, str]:
+    """Repeat the entries of `db` to about `size`, and drop its analysis. Return the count and one entry's id."""
     with duckdb.connect(db) as con:
         [(count, entry)] = con.execute("SELECT count(*), arg_max(entry_id, n_kernels = 4) FROM entries").fetchall()
         repeats = math.ceil(size / count)
+        for table in (*_ANALYSED, "fingerprints"):
+            con.execute(f"DELETE FROM {table}")
         for (table,) in con.execute(_TABLES).fetchall():
-            changes = ", ".join(["entry_id || '*' || repeat AS entry_id", *_CHANGES.get(table, ())])
-            rows = f"SELECT t.* REPLACE ({changes}) FROM {table} t, range(1, {repeats}) r(repeat) ORDER BY repeat"
-            con.execute(f"DELETE FROM {table}" if table in _ANALYSED else f"INSERT INTO {table} {rows}")
-        con.execute("DELETE FROM fingerprints" if parse else _FINGERPRINTS)
+            changes = ", ".join(["entry_id || '*{repeat}' AS entry_id", *_CHANGES.get(table, ())])
+            con.execute(f"CREATE OR REPLACE TEMP TABLE original AS FROM {table}; BEGIN")
+            for repeat in range(1, repeats):
+                con.execute(f"INSERT INTO {table} SELECT * REPLACE ({changes.format(repeat=repeat)}) FROM original")
+            con.commit()
     return count * repeats, entry
+
+
+def commands(entry: str, folder: Path, workers: str) -> dict[str, tuple[object, ...]]:
+    """Return the commands to measure, by label. `workers` is the `--workers=N` option."""
+    return {
+        "analyze": ("analyze", workers),
+        "analyze again": ("analyze", workers),
+        "similar": ("similar", entry),
+        "search": ("search", "tl.load($$$)", f"--output={folder / 'found.parquet'}", workers),
+        "query": ("query", "op_lowering"),
+        "export": ("export", folder / "out", "--distinct=exact"),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("index", type=Path)
     parser.add_argument("sizes", type=int, nargs="+")
-    parser.add_argument("--parse", action="store_true", help="leave the fingerprints for `analyze` to compute")
+    parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--keep", type=Path, help="a folder to leave the indexes in")
     options = parser.parse_args()
     for size in options.sizes:
         with tempfile.TemporaryDirectory() as folder:
             db = Path(shutil.copy(options.index, Path(options.keep or folder, f"{size}.duckdb")))
-            rows, entry = multiply(db, size, options.parse)
-            for command in (("analyze", "--workers=2"), ("similar", entry)):
-                _, cpu, wall, peak = measure(*command, f"--db={db}")
-                figures = f"{wall:7.1f} s {cpu:7.1f} s of CPU {peak / 1e6:7.0f} MB"
-                print(f"{rows:9,} rows  {command[0]:8} {figures}", flush=True)
+            rows, entry = multiply(db, size)
+            for label, command in commands(entry, Path(folder), f"--workers={options.workers}").items():
+                print(f"{rows:9,} rows  {label:17} {measure(*command, f'--db={db}')}", flush=True)
 
 
 if __name__ == "__main__":

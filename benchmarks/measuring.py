@@ -22,6 +22,9 @@ class Measured(NamedTuple):
     wall: float
     peak_bytes: int
 
+    def __str__(self) -> str:
+        return f"{self.wall:7.1f} s {self.cpu:7.1f} s of CPU {self.peak_bytes / 1e6:7.0f} MB"
+
 
 def _memory_bytes(pid: int) -> int:
     """Return the memory of a process and its descendants. A page that several share counts once."""

@@ -43,6 +43,7 @@ class Families:
             self.hashes.append(renamed)
             self._described.append(describe(frozenset(label for _, label in rows if label is not None)))
         self.features, self.core_features = (_load(work, column) for column in ("features", "core_features"))
+        work.spill()
 
     def __len__(self) -> int:
         return len(self.hashes)

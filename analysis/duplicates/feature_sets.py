@@ -23,15 +23,14 @@ class FeatureSets(NamedTuple):
         return cls(np.concatenate([np.empty(0, np.uint32), *sets]), np.cumsum([0, *map(len, sets)]))
 
     @classmethod
-    def from_arrow(cls, column: Any) -> "FeatureSets":
-        """Read a table's column of lists."""
-        lists = column.combine_chunks()
+    def from_arrow(cls, lists: Any) -> "FeatureSets":
+        """Read an Arrow array of lists."""
         starts = lists.offsets.to_numpy()
         return cls(lists.values.to_numpy()[starts[0] : starts[-1]], starts - starts[0])
 
     def at(self, index: int) -> Features:
         """Return one of the sets."""
-        return self.values[self.starts[index] : self.starts[index + 1]]
+        return self.values[self.starts.item(index) : self.starts.item(index + 1)]
 
     def similarities(self, features: Features) -> NDArray[np.float64]:
         """Return the Jaccard similarity of `features` with each set, or rarely a little more: it compares low bits."""

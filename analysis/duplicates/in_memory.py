@@ -1,9 +1,9 @@
-"""Groups an index's modules in memory, for programs that want the groups without storing them.
+"""Groups an index's modules as `analyze` does, for programs that want the groups without storing them."""
 
-`analyze` finds the same groups in a workspace on disk, which needs less memory.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import duckdb
@@ -12,13 +12,15 @@ import pyarrow as pa
 from ...runtime.progress import Progress, no_progress
 from ..module_ops import MODULE_OPS
 from ..vocabulary import LEVELS
+from . import groups
 from .batches import Text, fingerprints
 from .fingerprint import Fingerprint
-from .near import MODULES, Profile, near_groups
+from .near import Profile
+from .stored import add_fingerprints
+from .workspace import Workspace, workspace
 
-_SCHEMA = pa.schema(dict.fromkeys(("entry_id", "level", "group_id"), pa.string())).append(
-    pa.field("is_first", pa.bool_())
-)
+_IN_ORDER = f"""SELECT duplicates.* FROM duplicates JOIN uses USING (entry_id)
+    ORDER BY position, list_position({list(LEVELS)}, level)"""
 _MODULES = f"""SELECT entry_id, entry_point, python_code, coalesce(ops, [])
     FROM entries JOIN texts USING (entry_id) LEFT JOIN ({MODULE_OPS}) USING (entry_id)
     WHERE python_code IS NOT NULL ORDER BY source, position"""
@@ -67,22 +69,25 @@ def fingerprinted(modules: Sequence[Module], workers: int | None = None, progres
     members: dict[str, list[Module]] = {}
     for module in modules:
         members.setdefault(prints[module.entry_id].renamed, []).append(module)
-    families = {}
-    for renamed, group in sorted(members.items()):
-        first = min((prints[module.entry_id] for module in group), key=lambda found: found.exact)
-        ops = frozenset(op for module in group for op in module.ops)
-        families[renamed] = Family(Profile(first.features, first.core_features, ops), group)
-    return Corpus(prints, families)
+    with _loaded(prints, modules) as work:
+        found = groups.module_families(work)
+    return Corpus(prints, {name: Family(found[index], members[name]) for index, name in enumerate(found.hashes)})
 
 
 def duplicates(corpus: Corpus) -> dict[str, pa.Table]:
     """Return the table `duplicates` for `corpus`, by name. A near group's id is its lowest `renamed` hash."""
-    names = list(corpus.families)
-    roots = near_groups([family.profile for family in corpus.families.values()], MODULES)
-    near = {name: names[root] for name, root in zip(names, roots, strict=True)}
-    rows, first = [], dict[tuple[str, str], str]()
-    for entry_id, found in corpus.fingerprints.items():
-        for level, group in zip(LEVELS, (found.exact, found.renamed, near[found.renamed]), strict=True):
-            is_first = first.setdefault((level, group), entry_id) == entry_id
-            rows.append({"entry_id": entry_id, "level": level, "group_id": group, "is_first": is_first})
-    return {"duplicates": pa.Table.from_pylist(rows, _SCHEMA)}
+    with _loaded(corpus.fingerprints, [each for family in corpus.families.values() for each in family.members]) as work:
+        groups.duplicates(work)
+        return {"duplicates": work.con.sql(_IN_ORDER).to_arrow_table()}
+
+
+@contextmanager
+def _loaded(prints: dict[str, Fingerprint], modules: Sequence[Module]) -> Iterator[Workspace]:
+    """Give a workspace that holds `modules`, with each entry's id as the key of its fingerprint."""
+    ids = list(prints)
+    with TemporaryDirectory() as folder, workspace(Path(folder)) as work:
+        add_fingerprints(work, ids, list(prints.values()))
+        work.add("uses", pa.table({"entry_id": ids, "text_hash": ids, "position": range(len(ids))}))
+        ops = [(module.entry_id, op) for module in modules for op in module.ops]
+        work.add("module_ops", pa.table({"entry_id": [each for each, _ in ops], "op": [op for _, op in ops]}))
+        yield work

@@ -13,7 +13,7 @@ from ...store.rows import rows_of
 from ..module_ops import COMPUTING
 from .batches import Text, fingerprints
 from .feature_sets import FeatureSets
-from .fingerprint import Features
+from .fingerprint import Features, Fingerprint
 from .workspace import BATCH_ROWS, Workspace
 
 VERSION_KEY = "fingerprinter"  # in `meta`
@@ -23,7 +23,7 @@ CODE = """SELECT *, sha256(concat(kernel_name IS NULL, ' ', entry_point, ' ', co
     FROM texts JOIN entries USING (entry_id) WHERE python_code IS NOT NULL
     UNION ALL SELECT entry_id, name, NULL, coalesce(code, body_hash), NULL, NULL FROM kernels
 )"""
-_LACKING = "SELECT DISTINCT text_hash FROM uses ANTI JOIN fingerprints USING (text_hash) WHERE {}"
+_LACKING = "SELECT DISTINCT text_hash FROM uses ANTI JOIN fingerprints USING (text_hash)"
 
 
 def version() -> str:
@@ -44,7 +44,7 @@ def read_fingerprints(con: duckdb.DuckDBPyConnection, work: Workspace) -> None:
 
 
 def read_code(con: duckdb.DuckDBPyConnection, work: Workspace, within: str, all_modules: bool) -> None:
-    """Copy modules and kernels to `work`, with the texts of those whose fingerprints it lacks.
+    """Copy modules and kernels to `work`, with the texts of those that have no usable fingerprint.
 
     Args:
         con: An open index.
@@ -52,30 +52,36 @@ def read_code(con: duckdb.DuckDBPyConnection, work: Workspace, within: str, all_
         within: A SQL condition on `entry_id` that chooses the entries.
         all_modules: Whether to copy the text of a module that has a fingerprint, too.
     """
-    chosen = f"({CODE}) WHERE {within}"
-    work.add("uses", con.sql(f"SELECT * EXCLUDE (entry_point, code) FROM {chosen}").to_arrow_table())
     work.add("module_ops", con.sql(f"SELECT DISTINCT entry_id, op FROM {COMPUTING} AND {within}").to_arrow_table())
-    con.register("lacking", work.con.sql(_LACKING.format(within)).to_arrow_table())
-    needed = f"(text_hash IN (FROM lacking) OR {all_modules} AND kernel_name IS NULL)"
-    query = f"SELECT text_hash, code, entry_point, kernel_name IS NOT NULL FROM {chosen} AND {needed}"
-    for text_hash, *text in rows_of(con, query, BATCH_ROWS):
-        if text_hash not in work.texts:
-            work.texts[text_hash] = Text(*text)
+    known = f"SELECT text_hash FROM fingerprints WHERE {is_usable(con)}"
+    needed = f"text_hash NOT IN ({known}) OR {all_modules} AND kernel_name IS NULL"
+    query = f"SELECT * REPLACE (if({needed}, code, NULL) AS code) FROM ({CODE}) WHERE {within}"
+    for batch in con.sql(query).to_arrow_reader(BATCH_ROWS):
+        work.add("uses", pa.table(batch.drop_columns(["entry_point", "code"])))
+        columns = (batch[name].to_pylist() for name in ("text_hash", "code", "entry_point", "kernel_name"))
+        for text_hash, code, entry_point, kernel_name in zip(*columns, strict=True):
+            if code is not None and text_hash not in work.texts:
+                work.texts[text_hash] = Text(code, entry_point, kernel_name is not None)
 
 
 def fingerprint_new(work: Workspace, workers: int | None, progress: Progress) -> None:
     """Give `work` just the fingerprints of its code. New ones come from up to `workers` processes, or one a core."""
     work.con.execute("DELETE FROM fingerprints WHERE text_hash NOT IN (SELECT text_hash FROM uses)")
-    hashes = [text_hash for (text_hash,) in rows_of(work.con, _LACKING.format("true"), BATCH_ROWS)]
+    hashes = [text_hash for (text_hash,) in rows_of(work.con, _LACKING, BATCH_ROWS)]
     for start, found in fingerprints((work.texts[key] for key in hashes), len(hashes), workers, progress):
-        columns = {
-            "text_hash": pa.array(hashes[start : start + len(found)], pa.string()),
-            "exact": pa.array([each.exact for each in found], pa.string()),
-            "renamed": pa.array([each.renamed for each in found], pa.string()),
-            "features": _lists([each.features for each in found]),
-            "core_features": _lists([each.core_features for each in found]),
-        }
-        work.add("fingerprints", pa.table(columns))
+        add_fingerprints(work, hashes[start : start + len(found)], found)
+
+
+def add_fingerprints(work: Workspace, hashes: Sequence[str], found: Sequence[Fingerprint]) -> None:
+    """Add to `work` the fingerprints `found` for the texts with these `hashes`."""
+    columns = {
+        "text_hash": pa.array(hashes, pa.string()),
+        "exact": pa.array([each.exact for each in found], pa.string()),
+        "renamed": pa.array([each.renamed for each in found], pa.string()),
+        "features": _lists([each.features for each in found]),
+        "core_features": _lists([each.core_features for each in found]),
+    }
+    work.add("fingerprints", pa.table(columns))
 
 
 def _lists(sets: Sequence[Features]) -> "pa.ListArray[Any]":

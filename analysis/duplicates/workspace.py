@@ -1,7 +1,7 @@
 """A temporary database for comparing code. Beyond a limit it spills to disk, so a corpus need not fit in memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple, cast
@@ -15,7 +15,9 @@ from ...runtime.spool import Spool
 from .batches import Text
 
 BATCH_ROWS = 2_048  # that are passed between DuckDB and Python at a time
-_SETTINGS = {"memory_limit": "350MB", "threads": "2", "preserve_insertion_order": "false"}
+MEMORY = "350MB"
+_SETTINGS = {"memory_limit": MEMORY, "threads": "2", "preserve_insertion_order": "false"}
+_IDLE_MEMORY = "32MB"
 _TEXTS_IN_MEMORY = 2**24  # bytes
 _TABLES = """
 CREATE TABLE uses (entry_id VARCHAR, kernel_name VARCHAR, text_hash VARCHAR, source VARCHAR, position BIGINT);
@@ -49,6 +51,12 @@ class Workspace(NamedTuple):
         self.con.register("added", rows)
         self.con.execute(f"INSERT INTO {name} BY NAME FROM added")
         self.con.unregister("added")
+
+    def spill(self) -> None:
+        """Move most of the tables to disk, to make room for work outside this database."""
+        with suppress(duckdb.OutOfMemoryException):  # it could not move that much
+            self.con.execute(f"SET memory_limit = '{_IDLE_MEMORY}'")
+        self.con.execute(f"SET memory_limit = '{MEMORY}'")
 
     def batches(self, query: str) -> pa.RecordBatchReader:
         """Return the rows of `query`, which must be read before the next statement."""

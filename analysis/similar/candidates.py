@@ -8,14 +8,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import duckdb
-import numpy as np
 import pyarrow as pa
 
 from ..duplicates.batches import Text
-from ..duplicates.feature_sets import FeatureSets
 from ..duplicates.fingerprint import Fingerprint
 from ..duplicates.stored import is_usable
 from ..module_ops import COMPUTING, MODULE_OPS
+from .scores import scores
 from .subjects import Subject
 
 UNSEEN = 100  # the most modules, and kernels in all, that are picked without stored features
@@ -125,18 +124,7 @@ class Picker:
     def _score(self, kind: str, subjects: Sequence[Fingerprint], most: int | None) -> None:
         """Register as `scores` the `most` stored fingerprints of this `kind` that are closest to each subject."""
         groups = f"SELECT group_id FROM {_SEEN[kind]} WHERE level = 'exact' AND {self._usable}"
-        stored = self._con.sql(f"SELECT exact, renamed, features FROM fingerprints WHERE exact IN ({groups})")
-        table, parts = stored.to_arrow_table(), []
-        exact, first = np.unique(np.array(table["exact"].to_pylist(), bytes), return_index=True)
-        renamed = np.array(table["renamed"].to_pylist(), bytes)[first]
-        features = FeatureSets.from_arrow(table["features"])
-        for number, found in enumerate(subjects):
-            scores = features.similarities(found.features)[first]
-            scores = scores + (exact == found.exact.encode()) + (renamed == found.renamed.encode())
-            best = np.argsort(-scores, kind="stable")[:most]
-            hashes = pa.array(exact[best].astype(str).tolist(), pa.string())
-            parts.append(pa.table({"subject": np.full(len(best), number), "exact": hashes, "score": scores[best]}))
-        self._con.register("scores", pa.concat_tables(parts))
+        self._con.register("scores", scores(self._con, groups, subjects, most))
 
     def _unseen(self, kind: str) -> str:
         return f"entry_id NOT IN (SELECT entry_id FROM {_SEEN[kind]} WHERE level = 'exact' AND {self._usable})"

@@ -189,10 +189,8 @@ def test_diff_of_compiled_rows_pairs_kernels_within_their_module(sample_rows, tm
 def test_diff_does_not_pair_kernels_that_share_only_their_addressing(stored, changes):
     rows = "(tl.program_id(0) // n * 3 + tl.program_id(1) % n) * (n - 1) + tl.program_id(2) // 7 * (n + 5) +"
     one = FIXED.replace("tl.program_id(0) *", f"{rows} tl.num_programs(0) % 9 *")
-    other = (
-        one.replace("tl.exp(value) * 2 + tl.sqrt(value)", stored).replace("scale", "wave")
+    other = one.replace("tl.exp(value) * 2 + tl.sqrt(value)", stored).replace("scale", "wave")
     other = other.replace("< n)", "<= n)", 1)
-    )
     old, new = (
         Item(name, name, name, "kernel", name, 1, Code(name, text)) for name, text in (("scale", one), ("wave", other))
     )
