@@ -11,10 +11,9 @@ import os
 import shutil
 import statistics
 import tempfile
-import time
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from measuring import measure
 
@@ -26,7 +25,6 @@ from kernelindex.validator.judge import start_backend
 from kernelindex.validator.records import Settings
 
 SHORTEST = 50  # microseconds; shorter rows are left out of the shares
-HOST_CALLS = 5
 TIMES = """
 SELECT entry_id, entry_point, python_code, triton_code,
     list(triton_us ORDER BY judged_at) AS triton_us, list(eager_us ORDER BY judged_at) AS eager_us
@@ -36,8 +34,11 @@ WHERE run_id IN (SELECT run_id FROM runs ORDER BY ordered_at DESC, started_at DE
 GROUP BY ALL HAVING count(*) = 2 ORDER BY entry_id"""
 
 
-def do_bench(backend: Backend, row: dict[str, Any]) -> dict[str, float]:
-    """The median microseconds of each side on the row's own inputs and weights, and the host's time for a call."""
+def do_bench(backend: Backend, row: dict[str, Any], side: str, captured: bool = False) -> float | None:
+    """The median microseconds of one `side` on the row's own inputs and weights, or None if that fails.
+
+    With `captured`, the call is replayed as a CUDA graph, which leaves Python's time out.
+    """
     import torch
     import triton.testing
     from torch.utils._pytree import tree_map_only
@@ -45,43 +46,34 @@ def do_bench(backend: Backend, row: dict[str, Any]) -> dict[str, float]:
     from kernelindex.validator.checking.preparation import port, unfenced
     from kernelindex.validator.checking.side import build
 
-    python_code, triton_code = (port(unfenced(row[side])).code for side in ("python_code", "triton_code"))
-    reference, ours, name = execute(python_code), backend.load(triton_code), row["entry_point"]
-    classes = {
-        "triton": (ours, f"{name}New" if hasattr(ours, f"{name}New") else "ModelNew"),
-        "eager": (reference, name),
-    }
-    with torch.device("cuda"):
-        args = tree_map_only(torch.Tensor, torch.Tensor.cuda, list(reference.get_inputs()))
-    times = {}
-    for side, kind in classes.items():
-        model = build(*kind, reference, 0).cuda()
+    try:
+        module = reference = execute(port(unfenced(row["python_code"])).code)
+        name = row["entry_point"]
+        if side == "triton":
+            module = backend.load(port(unfenced(row["triton_code"])).code)
+            name = f"{name}New" if hasattr(module, f"{name}New") else "ModelNew"
+        with torch.device("cuda"):
+            args = tree_map_only(torch.Tensor, torch.Tensor.cuda, list(reference.get_inputs()))
+        call = partial(build(module, name, reference, 0).cuda(), *args)
         with torch.no_grad():
-            times[side] = 1000 * triton.testing.do_bench(lambda model=model: model(*args), return_mode="median")
-            start = time.perf_counter()
-            for _ in range(HOST_CALLS):
-                model(*args)
-            times[f"{side}_host"] = 1e6 * (time.perf_counter() - start) / HOST_CALLS
-            torch.cuda.synchronize()
-    return times
+            if captured:
+                call()
+                with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+                    call()
+            return 1000 * float(triton.testing.do_bench(graph.replay if captured else call, return_mode="median"))
+    except Exception as error:
+        print(f"{row['entry_id']}: do_bench failed with {error!r:.100}")
+        return None
 
 
-def compared(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    """For each side of each row, the times of the two runs and that of `do_bench`, or None if that failed."""
-    os.environ["TRITON_CACHE_DIR"] = str(triton_cache())
-    Gpu.preload()
-    backend = start_backend(Settings("gpu", time=True))  # for the same precision, and the builds that are cached
-    backend.stop_counting()  # which would slow the launches down
-    for row in rows:
-        try:
-            times = do_bench(backend, row)
-        except Exception as error:
-            times = {}
-            print(f"{row['entry_id']}: do_bench failed with {error!r:.100}")
-        for side in ("triton", "eager"):
-            first, second = row[f"{side}_us"]
-            theirs = {"do_bench": times.get(side), "host": times.get(f"{side}_host")}
-            yield {"entry_id": row["entry_id"], "side": side, "us": first, "again": second} | theirs
+def compared(rows: list[dict[str, Any]], side: str, backend: Backend) -> list[dict[str, Any]]:
+    """For `side` of each row that takes long enough, the times of the two runs and that of `do_bench`."""
+    return [
+        {"row": row, "side": side, "us": first, "again": second, "do_bench": do_bench(backend, row, side)}
+        for row in rows
+        for first, second in [row[f"{side}_us"]]
+        if first > SHORTEST
+    ]
 
 
 def agreement(records: list[dict[str, Any]], other: str, tolerance: float) -> str:
@@ -92,17 +84,24 @@ def agreement(records: list[dict[str, Any]], other: str, tolerance: float) -> st
     return f"{close} of {len(ratios)} ({close / len(ratios):.0%}) within {tolerance:.0%}, median ratio {median:.3f}"
 
 
-def report(records: list[dict[str, Any]]) -> None:
-    """Print the shares that agree. Where the host takes longer than the GPU, `do_bench` measures the host."""
+def report(rows: list[dict[str, Any]], output: TextIO) -> None:
+    """Print the shares that agree, and write each row's times to `output`."""
+    os.environ["TRITON_CACHE_DIR"] = str(triton_cache())
+    Gpu.preload()
+    backend = start_backend(Settings("gpu", time=True))  # for the same precision, and the builds that are cached
+    backend.stop_counting()  # which would slow the launches down
+    records = []
     for side in ("triton", "eager"):
-        own = [each for each in records if each["side"] == side]
-        long = [each for each in own if each["us"] > SHORTEST]
-        on_device = [each for each in long if (each["host"] or 0) < each["us"]]
-        either = [each for each in own if max(each["us"], each["do_bench"] or 0) > SHORTEST]
-        print(f"{side}, above {SHORTEST} µs, against the second run: {agreement(long, 'again', 0.05)}")
-        print(f"  against do_bench: {agreement(long, 'do_bench', 0.1)}")
-        print(f"  of those, where the GPU takes longer than the host: {agreement(on_device, 'do_bench', 0.1)}")
-        print(f"  with the rows that only do_bench puts above {SHORTEST} µs: {agreement(either, 'do_bench', 0.1)}")
+        own = compared(rows, side, backend)
+        records += own
+        print(f"{side}, above {SHORTEST} µs, against the second run: {agreement(own, 'again', 0.05)}")
+        print(f"  against do_bench: {agreement(own, 'do_bench', 0.1)}", flush=True)
+    others = [each for each in records if each["do_bench"] and abs(each["us"] / each["do_bench"] - 1) > 0.1]
+    for each in others:  # last, since a failed capture can spoil the process
+        each["captured"] = do_bench(backend, each["row"], each["side"], captured=True)
+    print(f"the calls that differ, against do_bench on a CUDA graph: {agreement(others, 'captured', 0.1)}")
+    for each in records:
+        print(json.dumps(each | {"row": each["row"]["entry_id"]}), file=output)
 
 
 def main() -> None:
@@ -120,13 +119,10 @@ def main() -> None:
             run = measure("validate", "--db", db, "--backend", "gpu", "--time", "--again", "--where", chosen)
             print(f"{run.printed}validate --time took {run.wall:.1f} s", flush=True)
         print(measure("runs", "diff", "--db", db).printed, flush=True)
-        rows, records = Index(db).query(TIMES).dicts(), []
+        rows = Index(db).query(TIMES).dicts()
         print(f"{len(rows)} rows were timed in both runs", flush=True)
         os.chdir(folder)
-        for record in compared(rows):
-            records.append(record)
-            print(json.dumps(record), file=output)
-        report(records)
+        report(rows, output)
 
 
 if __name__ == "__main__":
