@@ -1,7 +1,6 @@
 """A file's functions and global names, and the other files of its project that they come from."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -29,30 +28,33 @@ class Binding(NamedTuple):
     fallback: bool  # it is under `except`, for an older version, inside a function, or a conditional None
 
 
-@dataclass(eq=False, repr=False)
 class Function:
-    """A `def` or a lambda."""
+    """A `def`, or the lambda `node` in a statement."""
 
-    module: "Module"
-    statement: Statement
-    lambda_: cst.Lambda | None = None
-    methods: dict[str, "Function"] | None = None  # of its class
-    closure: "Frame | None" = None
-    memo: dict[object, Any] = field(default_factory=dict)  # what analyses have worked out about it
-    scope: str = ""  # the classes and functions around it, each followed by a dot
+    def __init__(
+        self,
+        module: "Module",
+        statement: Statement,
+        node: cst.FunctionDef | cst.Lambda | None = None,
+        methods: dict[str, "Function"] | None = None,
+        closure: "Frame | None" = None,
+        memo: dict[object, Any] | None = None,
+        scope: str = "",
+    ) -> None:
+        self.module, self.statement, self.closure = module, statement, closure
+        self.lambda_ = node if type(node) is cst.Lambda else None
+        self.name = "<lambda>" if self.lambda_ else statement.name
+        self.methods = methods  # of its class
+        self.memo = {} if memo is None else memo  # what analyses have worked out about it
+        self.scope = scope  # the classes and functions around it, each followed by a dot
 
     def __repr__(self) -> str:
         return f"<function {self.name}>"
 
     @property
     def node(self) -> cst.FunctionDef | cst.Lambda:
-        """Its header, or the lambda."""
+        """The lambda, or the header of the `def`, which may not have been parsed before."""
         return self.lambda_ or cst.ensure_type(self.statement.node, cst.FunctionDef)
-
-    @cached_property
-    def name(self) -> str:
-        """The name after `def`."""
-        return "<lambda>" if self.lambda_ else self.statement.name
 
     @property
     def qualified_name(self) -> str:

@@ -1,6 +1,5 @@
 """Evaluates a function's statements in order. Both branches of an `if` are taken, and a loop's body is taken once."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import libcst as cst
@@ -119,7 +118,8 @@ def _simple(frame: Frame, node: cst.CSTNode) -> None:
 def _define(frame: Frame, statement: Statement) -> None:
     function = frame.module.functions.get(statement)
     if function and frame.function:
-        function = function if function.is_jit else replace(function, closure=frame, memo={})
+        if not function.is_jit:
+            function = Function(frame.module, statement, None, function.methods, frame, scope=function.scope)
         frame.variables[function.name] = Value("function", data=function)
 
 
