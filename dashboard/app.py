@@ -15,7 +15,8 @@ from ..store.freshness import index_notices
 from . import kit, sidebar
 from .address import Address
 from .pages import PAGES
-from .view import SHARED, View
+from .shared import SHARED
+from .view import View
 
 _KIT = Path(kit.__file__).parent
 _SCRIPT = "\n".join(path.read_text(encoding="utf-8") for path in sorted(_KIT.glob("*.js")))

@@ -4,7 +4,6 @@ from rich.filesize import decimal
 
 from ..queries import Result
 from . import kit
-from .entry_data import Entry
 from .view import View
 
 REASONS = {
@@ -76,9 +75,9 @@ def commonest(view: View) -> None:
         _explain(view.rows("common_breaks"))
 
 
-def of_entry(view: View, entry: Entry) -> None:
-    """Draw the entry's breaks, if it has any."""
-    if len(found := entry["breaks"]):
+def of_entry(view: View, found: Result) -> None:
+    """Draw the breaks of one entry, if it has any."""
+    if len(found):
         with kit.section(view, "Why its steps did not fuse", f"{_MEANING} The reasons are read from the code."):
             kit.table(view, found, "breaks", titles=_OF_ENTRY, below=["between"])
             _explain(found)

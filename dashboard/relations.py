@@ -11,8 +11,8 @@ _OVER_ENTRIES = ("commits", "repositories")  # views that count entries, and hav
 
 
 def definition(view: str) -> str:
-    """Return the SELECT that defines `view`, without its comments."""
-    return re.sub(r"--.*", "", definitions()[view].statement).partition(" AS ")[2]
+    """Return the SELECT that defines `view`."""
+    return definitions()[view].statement.partition(" AS ")[2]
 
 
 def redefined(sql: str, relations: Mapping[str, str]) -> str:

@@ -1,6 +1,5 @@
 """What a page draws from: the URL, and the index seen through the URL's filters."""
 
-import re
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,19 +10,15 @@ from duckdb import DuckDBPyConnection
 
 from ..queries import Result, execute, find
 from ..store import reading
-from ..store.runs import find_id, stored_ids, verdicts_of
-from ..store.schema import definitions, names_in
 from . import cache
 from .access import current_file
 from .address import Address
-from .relations import CHOSEN, definition, narrowed, redefined
+from .relations import CHOSEN, narrowed, redefined
+from .shared import SharedViews
 
 P = ParamSpec("P")
 T = TypeVar("T")
 WAIT = 3.0
-# Views that are slow to work out, and that many queries read. Each is kept in memory until the index changes.
-SHARED = ("evidence", "verdicts", "entry_timings", "entry_license_categories", "origins")
-_LONG = "repaired_code"  # the one column that is not kept
 _FILLS = {
     "entries": "entries",
     "analysis": "duplicates",
@@ -46,7 +41,6 @@ class View:
         self.entry_ids_sql = self.filters.sql() if self.filtered else "SELECT entry_id FROM entries"
         self._open = ExitStack()
         self._con: DuckDBPyConnection | None = None
-        self._run_id: str | None = None
 
     def rows(self, name_or_sql: str, /, **params: object) -> Result:
         """Run a named query or SQL over the entries that the filters keep."""
@@ -77,7 +71,8 @@ class View:
 
     def share(self, name: str) -> None:
         """Make the functions of `call` and `among` read the view `name` from memory, as `rows` does."""
-        self._connection().execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {self._in_memory(name)}")
+        con = self._connection()
+        con.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {self._shared.copy_of(name)}")
 
     def by_path(self, function: Callable[[Path], T]) -> T:
         """Give the index's path to a function that opens the file itself. Its result is not cached."""
@@ -108,35 +103,13 @@ class View:
     def _connection(self) -> DuckDBPyConnection:
         if self._con is None:
             self._open.enter_context(current_file(self.db))
-            self._con = self._open.enter_context(reading(self.db, WAIT))
-            self._run_id = self.filters.run and find_id(stored_ids(self._con), self.filters.run)
+            con = self._open.enter_context(reading(self.db, WAIT))
+            self._con, self._shared = con, SharedViews(con, self.filters.run, self.cached)
         return self._con
 
     def _run(self, name_or_sql: str, params: dict[str, object], narrow: bool) -> Result:
         query, con = find(name_or_sql), self._connection()
         if narrow:
             con.register(CHOSEN, self.kept())
-        views = self._views_of(query.sql)
-        return execute(con, query._replace(sql=redefined(narrowed(query.sql) if narrow else query.sql, views)), params)
-
-    def _views_of(self, sql: str) -> dict[str, str]:
-        """Return a query in place of each view of `sql` that is shared, or that reads a shared one."""
-        words = set(re.findall(r"\w+", re.sub(r"(?m)^--.*", "", sql).lower()))
-        is_whole = _LONG in words or "*" in names_in(sql)
-        return {
-            name: self._in_memory(name) if name in SHARED and not (name == "verdicts" and is_whole) else self._sql(name)
-            for name in definitions()
-            if name in words and names_in(name).intersection(SHARED)
-        }
-
-    def _sql(self, name: str) -> str:
-        """Return the definition of the view `name`, with the chosen run and the shared views in place."""
-        sql = verdicts_of(self._run_id) if name == "verdicts" and self._run_id else definition(name)
-        return redefined(sql, self._views_of(re.sub(r"--.*", "", sql)))
-
-    def _in_memory(self, name: str) -> str:
-        """Return a query for the copy of the shared view `name`."""
-        con, columns = self._connection(), f"COLUMNS(lambda c: c != '{_LONG}')"
-        copy = self.cached(("shared", name), lambda: execute(con, f"SELECT {columns} FROM ({self._sql(name)})"))
-        con.register(f"shared_{name}", copy.table)
-        return f"FROM shared_{name}"
+        sql = redefined(narrowed(query.sql) if narrow else query.sql, self._shared.read_by(query.sql))
+        return execute(con, query._replace(sql=sql), params)

@@ -47,6 +47,12 @@ DETAILS = SECTIONS | {
         SELECT caller AS launched_by, kernel_name, line, grid FROM launches LEFT JOIN steps USING (entry_id, step)
         WHERE entry_id = $id ORDER BY line, step""",
     "repaired_by": "SELECT run_id, result_hash FROM verdicts WHERE entry_id = $id AND repaired",
+    "family": f"""
+        FROM ({SECTIONS["lineage"]})
+        UNION ALL FROM (
+            SELECT if(entry_id = $id, 'ancestor', 'descendant'), if(entry_id = $id, ancestor_id, entry_id), NULL
+            FROM ancestors WHERE $id IN (entry_id, ancestor_id)
+                AND (entry_id, ancestor_id) NOT IN (SELECT (entry_id, parent_id) FROM lineage) ORDER BY 1, 2)""",
     "groups": "SELECT level FROM duplicates WHERE entry_id = $id",
     "arguments": "SELECT kernel_name, name, role, dtype FROM kernel_args WHERE entry_id = $id ORDER BY 1, ordinal",
     "patterns": "SELECT DISTINCT pattern FROM patterns WHERE entry_id = $id ORDER BY pattern",

@@ -29,7 +29,7 @@ KERNEL_KINDS = {
     "foreach": OLIVE,
     "custom": BROWN,
 }
-LOWERINGS = {"triton": BLUE, "library": AMBER, "extern": AMBER, "fallback": PINK, "aten": PINK, "none": GREY}
+LOWERINGS = {"triton": BLUE, "library": AMBER, "fallback": PINK}
 LICENSES = {"permissive": GREEN, "copyleft": AMBER, "unknown": GREY}
 SEVERITIES = {"error": RED, "warning": AMBER, "note": BLUE}
 _ALL = STATUSES | KERNEL_KINDS | LOWERINGS | LICENSES | SEVERITIES

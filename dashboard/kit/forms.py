@@ -13,14 +13,13 @@ from .text import prose
 _SEARCHED_FROM = 9  # options
 
 
-def form(*fields: object, submit: str = "", clears: Iterable[str] = (), sets: Mapping[str, str] | None = None) -> None:
+def form(*fields: object, submit: str = "", clears: Iterable[str] = ()) -> None:
     """Draw fields that are sent together: by the button `submit`, by Enter, or by a choice in one of the menus.
 
-    Sending returns every table to its first page, removes the parameters `clears` and sets those of `sets`.
+    Sending returns every table to its first page, and removes the parameters `clears`.
     """
-    fixed = [tag("input", type="hidden", data_name=name, value=value) for name, value in (sets or {}).items()]
     button = tag("button.button.primary", submit, type="submit") if submit else None
-    show(tag("form", fields, fixed, button, data_clears=" ".join(clears)))
+    show(tag("form", fields, button, data_clears=" ".join(clears)))
 
 
 def text(view: View, name: str, label: str, example: str = "", default: str = "", hint: str = "") -> Html:

@@ -20,7 +20,7 @@ _VERSIONS = """WITH keyed AS (
     SELECT source, indexed_at, entry_id[length(source) + 2:] AS key FROM entries JOIN sources USING (source))
 SELECT a.source, b.source FROM keyed a JOIN keyed b ON a.key = b.key AND a.source != b.source
 GROUP BY a.source, b.source, a.indexed_at ORDER BY count(*) DESC, a.indexed_at, a.source, b.source"""
-_MOST_ENTRIES = 400  # that differ. Pairing more takes many seconds, during which no other page is served.
+_MOST_ENTRIES = 400  # that differ. Pairing more takes many seconds.
 
 
 def render(view: View) -> None:

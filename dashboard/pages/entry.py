@@ -7,12 +7,11 @@ import streamlit as st
 
 from ...validator.checking.pairs import lacking
 from ...validator.reproducer import reproducer
-from .. import entry_findings, entry_kernels, entry_origin, entry_parts, entry_relatives, kit
-from ..entry_data import Entry
+from .. import kit
+from ..entry import code, duplicates, findings, flow, kernels, lineage, origin, similar, verdict
+from ..entry.data import Entry
 from ..view import View
 
-_CODE_HEIGHT, _LINES_THAT_FIT = 720, 30
-_TEXTS = {"published": "As published", "raw": "Inductor's raw output"}
 _COUNTS = {"n_kernels": "Kernels", "n_launches": "Launches", "n_library_calls": "Library calls"}
 
 
@@ -26,19 +25,19 @@ def render(view: View) -> None:
         return
     entry = Entry(view, wanted)
     _heading(entry)
-    entry_parts.section(view, entry, "problems", "What could not be read")
+    entry.draw("problems", "What could not be read")
     _downloads(entry)
     count = len(entry["findings"])
     tabs = {
-        "code": ("Code", _code),
-        "findings": (f"Findings ({count:,})" if count else "Findings", entry_findings.findings),
-        "flow": ("Data flow", entry_parts.flow),
-        "kernels": ("Kernels", entry_kernels.kernels),
-        "verdict": ("Verdict", entry_parts.verdict),
-        "duplicates": ("Duplicates", entry_parts.duplicates),
-        "similar": ("Similar", entry_relatives.similar),
-        "lineage": ("Lineage", entry_relatives.lineage),
-        "origin": ("Origin", entry_origin.origin),
+        "code": ("Code", code.draw),
+        "findings": (f"Findings ({count:,})" if count else "Findings", findings.draw),
+        "flow": ("Data flow", flow.draw),
+        "kernels": ("Kernels", kernels.draw),
+        "verdict": ("Verdict", verdict.draw),
+        "duplicates": ("Duplicates", duplicates.draw),
+        "similar": ("Similar", similar.draw),
+        "lineage": ("Lineage", lineage.draw),
+        "origin": ("Origin", origin.draw),
     }
     _, draw = tabs[kit.tabs(view, {key: title for key, (title, _) in tabs.items()})]
     draw(view, entry)
@@ -73,28 +72,3 @@ def _downloads(entry: Entry) -> None:
             script = partial(reproducer, name, python, triton, repair, label=f"{name} ({entry.id})", settings=settings)
             file = f"check_{stem}{'_repaired' if repair else ''}.py"
             st.download_button(label, script, file, "text/x-python", on_click="ignore", icon=":material/download:")
-
-
-def _code(view: View, entry: Entry) -> None:
-    sides = [(title, code) for title, code in _sides(view, entry).items() if code]
-    if not sides:
-        kit.note("This entry has no code.")
-        return
-    for column, (title, code) in zip(kit.columns(len(sides)), sides, strict=True):
-        with column:
-            kit.show(kit.tag("h2", title))
-            long = len(sides) > 1 and code.count("\n") > _LINES_THAT_FIT
-            st.code(code, language="python", line_numbers=True, height=_CODE_HEIGHT if long else "content")
-
-
-def _sides(view: View, entry: Entry) -> dict[str, str | None]:
-    """Return the texts to show, by title. For Inductor's code, draw the switch that chooses one."""
-    python, triton = entry.code["python_code"], entry.code["triton_code"]
-    if python and python == triton:
-        return {entry.row["path"] or "The file": python}
-    if not triton or (entry.is_generated and kit.switch(view, "text", _TEXTS) == "raw"):
-        if raw := entry.raw_output():
-            return {"PyTorch": python, _TEXTS["raw"]: raw}
-        if triton:
-            kit.note("This entry has no raw output.")
-    return {"PyTorch": python, "Triton": triton}

@@ -48,7 +48,7 @@ def _against_eager(view: View, found: Result, gpu: str) -> None:
             kit.note(
                 f"Timed by an earlier release's wall clock, which counts Python's time too: {kit.counted(earlier)}."
             )
-    kit.table(view, found, "times", titles=_TIMES, links={"entry_id": lambda row: _href(view, row)})
+    kit.table(view, found, "times", titles=_TIMES, links=_links(view))
 
 
 def _roofline(view: View, timed: Result, gpu: str) -> None:
@@ -73,7 +73,7 @@ def _roofline(view: View, timed: Result, gpu: str) -> None:
                 "arithmetic, has launches whose operations are unknown, or was timed by an earlier release."
             )
     if len(found):
-        kit.table(view, found, "roofline", titles=_ROOFLINE, links={"entry_id": lambda row: _href(view, row)})
+        kit.table(view, found, "roofline", titles=_ROOFLINE, links=_links(view), extend=_rounded)
 
 
 def _points(view: View, found: Result, x: str, y: str) -> list[Point]:
@@ -92,6 +92,16 @@ def _points(view: View, found: Result, x: str, y: str) -> list[Point]:
 
 def _palette(points: list[Point]) -> dict[str, str]:
     return {name: color for name, color in _KINDS.items() if any(point.color == color for point in points)}
+
+
+def _rounded(page: Result) -> Result:
+    """Return `page` with three significant digits of its place on the roofline."""
+    names = ("intensity", "gflops")
+    return kit.rows_of([row | {name: float(f"{row[name]:.3g}") for name in names} for row in page.dicts()])
+
+
+def _links(view: View) -> kit.Links:
+    return {"entry_id": lambda row: _href(view, row)}
 
 
 def _href(view: View, row: kit.Row) -> str:

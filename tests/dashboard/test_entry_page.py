@@ -9,7 +9,7 @@ import pytest
 from indexing_tools import column, save
 
 from kernelindex.api import Index
-from kernelindex.dashboard.flow import Step, render_svg, tracks
+from kernelindex.dashboard.entry.diagram import Step, render_svg, tracks
 
 CODE = ["python_code", "triton_code", "original_triton_code"]
 WRITTEN = """import torch
@@ -82,6 +82,13 @@ def test_a_parent_stands_beside_its_child(page, case_db, bare_db):
         assert [title.text for title in drawn.main.iter("h2")] == [f"Parent: {parent}", f"Child: {child}"]
         assert 0 < len(drawn.all("shaded")) < len(drawn.all("line"))
     assert page("entry", bare_db, id="sample:0", tab="lineage").commands[0].startswith("kernelindex resize")
+
+
+def test_a_recompiled_row_stands_beside_the_original(page, case_db):
+    for name, link in (("large:0", "Beside its ancestor"), ("old:0", "Beside its descendant")):
+        drawn = page("entry", case_db("recompiled"), id=name, tab="lineage").follow(link)
+        assert [title.text for title in drawn.main.iter("h2")] == ["Ancestor: old:0", "Descendant: large:0"]
+        assert ("looping reductions", "0", "1") in drawn.table("measures", "Measure", "Ancestor", "Descendant")
 
 
 def test_the_feedback_and_checks_of_a_solution(page, case_db):

@@ -3,6 +3,7 @@
 import pytest
 from dashboard_tools import address_of
 
+from kernelindex.cli.demo import demo
 from kernelindex.dashboard.pages import PAGES
 
 LISTED = [name for name, page in PAGES.items() if page.listed]
@@ -42,3 +43,11 @@ def test_an_empty_index_says_how_to_fill_it(page, empty_db, name):
 def test_filters_that_keep_nothing_say_so_and_nothing_else(page, full_db, hostile, name):
     drawn = page(name, full_db, op=hostile)
     assert "No entry passes the filters" in drawn.said("info") and not drawn.figures and not drawn.bars
+
+
+def test_the_demo_has_something_for_every_tab(page, tmp_path_factory):
+    demo(False, db=(db := tmp_path_factory.getbasetemp() / "served.duckdb"))
+    for drawn in (drawn for name in LISTED for drawn in with_its_tabs(page, name, db, show="changes")):
+        empty = [text for text in ("No rows", "Nothing to show", "No group", "no code in common") if text in drawn.text]
+        assert not empty and not drawn.all("callout"), drawn.url
+    assert page("compare", db).table("features", "sample-solutions-v1", "sample-solutions-v2")

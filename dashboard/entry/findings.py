@@ -3,16 +3,16 @@
 import shlex
 from collections import defaultdict
 
-from ..indexer.lint.settings import SEVERITIES
-from ..store.freshness import lintable_entries
-from . import kit
-from .entry_data import Entry
-from .view import View
+from ...indexer.lint.settings import SEVERITIES
+from ...store.freshness import lintable_entries
+from .. import kit
+from ..view import View
+from .data import Entry
 
 _CONTEXT = 4  # lines before and after a finding
 
 
-def findings(view: View, entry: Entry) -> None:
+def draw(view: View, entry: Entry) -> None:
     """Draw the lines that have findings, or say why there are none."""
     state = f"""SELECT triton, linted.stamp = e.stamp FROM ({lintable_entries()}) e LEFT JOIN linted USING (entry_id)
         WHERE entry_id = $id"""

@@ -4,10 +4,9 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from . import kit
-from .entry_data import Entry
-from .entry_parts import section
-from .view import View
+from .. import kit
+from ..view import View
+from .data import Entry
 
 _GIVEN = {"source": "source", "repo_name": "repository", "repo_link": "link", "sha": "commit", "stars": "stars"}
 _NAMES = {
@@ -24,7 +23,7 @@ _NAMES = {
 }
 
 
-def origin(view: View, entry: Entry) -> None:
+def draw(view: View, entry: Entry) -> None:
     """Draw what the entry says of its provenance, and what `origins` found."""
     row, found = entry.row, _first(entry, "origin")
     links = {"The code in its repository": found.get("permalink"), "Repository": row["repo_link"]}
@@ -41,8 +40,8 @@ def origin(view: View, entry: Entry) -> None:
     about = "This origin is inferred: the row names no commit, so it is the closest version in the history."
     with kit.section(view, "What its repository shows", about * found.pop("inferred")):
         kit.facts(found)
-    section(view, entry, "inferred_origins", "The closest version of each kernel and module", ["path", "inferred_sha"])
-    section(view, entry, "later_upstream_changes", "Later commits upstream", ["subject", "upstream_sha"])
+    entry.draw("inferred_origins", "The closest version of each kernel and module", ["path", "inferred_sha"])
+    entry.draw("later_upstream_changes", "Later commits upstream", ["subject", "upstream_sha"])
 
 
 def _first(entry: Entry, name: str) -> kit.Row:

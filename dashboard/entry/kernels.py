@@ -1,10 +1,9 @@
 """The Entry page's tab of kernels: what each computes, which memory it touches, and what its launches cost."""
 
-from ..queries import Result
-from . import kit
-from .entry_data import Entry
-from .entry_parts import section
-from .view import View
+from ...queries import Result
+from .. import kit
+from ..view import View
+from .data import Entry
 
 _COUNTS = ("launches", "loads", "stores", "atomics", "reductions", "scans", "loops", "statements")
 _ACCESSES = {"line": "Line", "kind": "Access", "argument": "Argument", "layout": "Layout", "mask": "Mask"}
@@ -14,7 +13,7 @@ _LAUNCHES |= {"intensity": "Operations a byte", "grid": "Grid", "sizes": "Sizes"
 _MOST_OPEN = 6
 
 
-def kernels(view: View, entry: Entry) -> None:
+def draw(view: View, entry: Entry) -> None:
     """Draw a card for each kernel. Of many, only the one that the URL's `kernel` names is drawn."""
     found = {kernel["name"]: kernel for kernel in entry["kernels"].dicts()}
     if not found:
@@ -36,7 +35,7 @@ def kernels(view: View, entry: Entry) -> None:
             "Costs are worked out from the code, not measured. Bytes are what a launch asks for, before any cache. "
             "A cost is missing where it depends on data, or on a size or dtype that the code does not state."
         )
-    section(view, entry, "compiled", "What the compiler reports")
+    entry.draw("compiled", "What the compiler reports")
 
 
 def _of(result: Result, kernel: str) -> list[kit.Row]:

@@ -1,10 +1,13 @@
 """The entry that the Entry page shows. Each of its sections is read when it is first needed."""
 
-from ..queries import Result, execute
-from ..queries.entry import SUMMARY, find_entry
-from ..queries.entry_details import CODE, DETAILS, RAW_OUTPUT, REPAIR
-from ..store.schema import names_in
-from .view import View
+from collections.abc import Collection
+
+from ...queries import Result, execute
+from ...queries.entry import SUMMARY, find_entry
+from ...queries.entry_details import CODE, DETAILS, RAW_OUTPUT, REPAIR
+from ...store.schema import names_in
+from .. import kit
+from ..view import View
 
 
 class Entry:
@@ -43,9 +46,15 @@ class Entry:
         """Whether it has a PyTorch module apart from its Triton code."""
         return bool(self.row["entry_point"]) and self.code["python_code"] not in (None, self.code["triton_code"])
 
+    def draw(self, section: str, title: str, below: Collection[str] = ()) -> None:
+        """Draw a section as a table under `title`, unless it is empty. `below` is as for `kit.table`."""
+        if len(rows := self[section]):
+            kit.show(kit.tag("h2", kit.prose(title)))
+            kit.table(self._view, rows, section, below=below, page_size=25)
+
     def __getitem__(self, section: str) -> Result:
         view, sql = self._view, DETAILS[section]
         if "evidence" in names_in(sql):
             return view.all_rows(sql, id=self.id)
-        # Other views are quicker to work out for one entry than to share for all.
+        # The other shared views are quicker to work out for one entry than for all.
         return view.cached((sql, self.id), lambda: view.call(execute, sql, {"id": self.id}))
