@@ -12,7 +12,9 @@ from ..runtime.errors import DEFAULT_WAIT, KernelIndexError
 from .options import DEFAULT_DB
 
 # The parameters, of any command, whose values are files, folders or globs that it reads.
-_INPUTS = ("sources", "against", "checklist", "manifest", "files", "clone", "paths", "what")
+_INPUTS = (
+    "sources", "against", "checklist", "manifest", "files", "clone", "paths", "what", "subject", "template", "tokenizer"
+)  # fmt: skip
 _IN_SQL = re.compile(r"""['"]([^'"\n]+\.\w+)['"]""")  # as in FROM 'rows.parquet'
 _OF_AN_EXPORT = re.compile(r"manifest\.json|README\.md|NOTICE|LICENSE.*|.*\.(parquet|jsonl|ndjson)|.*/.*")
 

@@ -20,6 +20,9 @@ REFUSED = {
         "analyze --against in.jsonl -o link.jsonl",
         "analyze --against b=new -o new/deep/rows.jsonl",
         "coverage ops.txt -o ops.txt",
+        "similar new/net.py -o new/net.py",
+        "export again --layout chat --template ops.txt -o ops.txt",
+        "export again --max-tokens 9 --tokenizer copy.json -o copy.json",
         "query q.sql -o q.sql",
         "query q.sql --sql -o q.sql",
         """query "FROM 'in.jsonl'" -o in.jsonl""",
@@ -77,7 +80,7 @@ def folder(tmp_path_factory):
         save(folder / name, [row(100, f"x + {len(name)}")])
     texts = {"ops.txt": "relu", "q.sql": "SELECT 1", "pkg/__init__.py": "", "pkg/sub/__init__.py": ""}
     texts |= {"other.db.work/saved.json": "{}", "pkg/.git/HEAD": "ref"} | dict.fromkeys(
-        ("pkg/sub/net.py", "scripts/net.py", "problems/net.py"), MODULE.format("x")
+        ("new/net.py", "pkg/sub/net.py", "scripts/net.py", "problems/net.py"), MODULE.format("x")
     )
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
