@@ -8,7 +8,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 import duckdb
@@ -25,18 +27,21 @@ from ..runtime.errors import KernelIndexError
 from ..runtime.pool import Call, Pool, WorkerLostError
 from ..runtime.processes import cores
 from ..runtime.progress import Notice, Progress
+from ..runtime.spool import Spool
 from ..store import reading, writing
 from ..store.freshness import lintable_entries, notices
+from ..store.rows import rows_of
 from .filters import Filters
 from .prerequisites import selected
 
 Found = dict[str, list[Diagnostic]]  # by entry
 _BATCH = 40  # texts that stand alone
 _TIMEOUT = 60  # seconds for a batch, and 5 more for each text
+_IN_MEMORY = 2**26  # bytes of texts. More go to a temporary file
 _SAVE_EVERY = 20  # seconds
 _PREPARE_WORKER = f"{unfreeze_nodes.__module__}:{unfreeze_nodes.__name__}"
-_TEXTS = """SELECT entry_id, coalesce(triton_code, original_triton_code, python_code, '') FROM texts
-    WHERE entry_id IN (SELECT unnest(?::VARCHAR[]))"""
+_TEXTS = """SELECT entry_id, coalesce(triton_code, original_triton_code, python_code, '') AS text, sha256(text)
+    FROM texts WHERE entry_id IN (SELECT unnest(?::VARCHAR[]))"""
 _STORED = """SELECT entry_id, line, rule, severity, message, kernel_name, code FROM findings
     WHERE entry_id IN (SELECT unnest(?::VARCHAR[])) ORDER BY line, rule, message, kernel_name"""
 _SAVE = """
@@ -73,10 +78,11 @@ class LintJob:
 
     def run(self, filters: Filters, workers: int | None) -> LintReport:
         """Check the entries that `filters` keep, in up to `workers` processes, and return what the settings select."""
-        with reading(self.db, self.wait) as con:
-            found = self._read(con, filters)
-            batches = list(self._batches(con))
-        found |= self._check(batches, workers or cores()) if batches else {}
+        with SpooledTemporaryFile(_IN_MEMORY) as file:
+            with reading(self.db, self.wait) as con:
+                found = self._read(con, filters)
+                batches = self._batches(con, Spool(file))
+            found |= self._check(batches, workers or cores())
         shown = {*self.settings.rules(), SYNTAX_ERROR, NOT_CHECKED}
         findings = [
             each._replace(path=entry.path or name, entry_id=name)
@@ -103,27 +109,37 @@ class LintJob:
             found[name].append(Diagnostic("", *row))
         return found
 
-    def _batches(self, con: duckdb.DuckDBPyConnection) -> Iterator[Batch]:
-        """The Python files of a source are checked together. Any other text is checked once, however many have it."""
-        stale = {name: entry for name, entry in self._entries.items() if not entry.is_current}
-        texts = dict(con.execute(_TEXTS, [list(stale)]).fetchall()) if stale else {}
-        for source in dict.fromkeys(entry.source for entry in stale.values() if (entry.path or "").endswith(".py")):
-            graph = stored_graph(con, source, whole=True)
-            paths = {name: entry.path or "" for name, entry in stale.items() if entry.source == source}
-            paths = {name: path for name, path in paths.items() if graph.texts.get(path) == texts[name]}
-            yield Batch([texts.pop(name) for name in paths], [[name] for name in paths], list(paths.values()), graph)
-        owners = defaultdict(list)
-        for name, text in texts.items():
-            owners[text].append(name)
-        distinct = list(owners)
-        for start in range(0, len(distinct), _BATCH):
-            yield Batch(part := distinct[start : start + _BATCH], [owners[text] for text in part], [])
+    def _batches(self, con: duckdb.DuckDBPyConnection, spool: Spool[str]) -> Iterator[Batch]:
+        """The Python files of a source are checked together. Any other text is checked once, however many have it.
 
-    def _check(self, batches: list[Batch], workers: int) -> Found:
+        Those other texts wait in `spool`, so the batches can be drawn after `con` is closed.
+        """
+        stale = {name: entry for name, entry in self._entries.items() if not entry.is_current}
+        sources = dict.fromkeys(entry.source for entry in stale.values() if (entry.path or "").endswith(".py"))
+        projects = {source: Batch([], [], [], stored_graph(con, source, whole=True)) for source in sources}
+        owners = defaultdict[str, list[str]](list)
+        for name, text, digest in rows_of(con, _TEXTS, _BATCH, [list(stale)]) if stale else ():
+            project, path = projects.get(stale[name].source), stale[name].path or ""
+            if project and project.graph and project.graph.texts.get(path) == text:
+                project.texts.append(project.graph.texts[path])
+                project.owners.append([name])
+                project.paths.append(path)
+            else:
+                owners[digest].append(name)
+                if digest not in spool:
+                    spool[digest] = text
+        digests = list(owners)
+        parts = (digests[start : start + _BATCH] for start in range(0, len(digests), _BATCH))
+        alone = (Batch([spool[each] for each in part], [owners[each] for each in part], []) for part in parts)
+        return chain(projects.values(), alone)
+
+    def _check(self, batches: Iterator[Batch], workers: int) -> Found:
         found: Found = {}
         unsaved: Found = {}
         total, saved_at = sum(not entry.is_current for entry in self._entries.values()), time.monotonic()
-        with Pool(min(workers, len(batches)), _PREPARE_WORKER) as pool:
+        if not total:
+            return found
+        with Pool(workers, _PREPARE_WORKER) as pool:
             for part in pool.map_unordered(lambda batch: self._lint(pool, batch), batches):
                 found |= part
                 unsaved |= part
