@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from ..runtime.errors import KernelIndexError
+from ..runtime.errors import check_choice
 from ..store.runs import verdicts_of
 from ..store.schema import definitions
 from ..store.sql import quoted
@@ -67,8 +67,8 @@ class Filters:
 
     def __post_init__(self) -> None:
         for name, allowed in (("distinct", LEVELS), ("decontaminate", KINDS)):
-            if (value := getattr(self, name)) not in (None, *allowed):
-                raise KernelIndexError(f"--{name} {value}: expected one of {', '.join(allowed)}")
+            if (value := getattr(self, name)) is not None:
+                check_choice(name, value, allowed)
 
     def steps(self) -> list[Step]:
         """Return the tests that apply to each entry on its own, in order. Duplicates are dropped after these."""

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from ..analysis.filters import Filters
-from ..runtime.errors import KernelIndexError
+from ..runtime.errors import KernelIndexError, check_choice
 from ..store import reading
 from ..store.sql import quoted
 from ..validator.recompiling.records import DTYPES, RecompileOptions
@@ -52,7 +52,7 @@ class DerivationMethods(AnalysisMethods):
         Returns:
             How many entries were made into rows, and how many were left out for each cause.
         """
-        _check_choice("sizes", sizes, get_args(Profile))
+        check_choice("sizes", sizes, get_args(Profile))
         if not (0 < max_memory < math.inf and 0 < max_gflops < math.inf):
             raise KernelIndexError("--max-memory and --max-gflops must be numbers above 0")
         chosen = ResizeOptions(sizes, seed, round(max_memory * 2**30), max_gflops * 1e9)
@@ -83,7 +83,7 @@ class DerivationMethods(AnalysisMethods):
         Returns:
             How many entries were made into rows, and how many were left out for each cause.
         """
-        _check_choice("dtype", dtype, DTYPES)
+        check_choice("dtype", dtype, DTYPES)
         chosen = RecompileOptions(dtype=dtype, gradients=gradients, seed=seed)
         return self._derive(name, Derivation("recompile", dataclasses.asdict(chosen)), filters, **options)
 
@@ -133,8 +133,3 @@ def _without(filters: Filters, name: str) -> Filters:
     """Leave out the source `name` and all that was made from it, so that a second run chooses what the first did."""
     others = _NOT_FROM.format(name=quoted(name))
     return dataclasses.replace(filters, where=f"({filters.where}\n) AND {others}" if filters.where else others)
-
-
-def _check_choice(option: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise KernelIndexError(f"--{option} {value}: expected one of {', '.join(choices)}")

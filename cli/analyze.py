@@ -26,9 +26,6 @@ def analyze(
 
     Example: kernelindex analyze --against kernelbench.jsonl
     """
-    from ..indexer.storable import spare_pandas
-
-    spare_pandas()
     chosen(format, output)
     with reporting(db, wait) as index:
         report = index.analyze(against or (), forget=forget or (), workers=workers)

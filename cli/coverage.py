@@ -8,6 +8,7 @@ import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
 from .output import chosen, emit, say
+from .progress import index_at
 
 if TYPE_CHECKING:
     from ..analysis.coverage import Support
@@ -36,12 +37,11 @@ def coverage(
 
     Example: kernelindex coverage torch.nn.functional
     """
-    from ..api import Index
     from ..api.checklists import decoded
 
     chosen(format, output)
     given = [decoded(sys.stdin.buffer.read(), "-")] if checklist == "-" else checklist
-    report = Index(db, wait=wait, notice=say).coverage(given, column=column, supported=supported, top=top)
+    report = index_at(db, wait).coverage(given, column=column, supported=supported, top=top)
     emit(report.rows, format, output)
     if report.support:
         _say_support(report.support)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from .filters import filters_of
-from .output import chosen, emit, say
-from .progress import reporting
+from .output import chosen, counted, emit, say
+from .progress import reporting, resumable
 
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="The new source's name.")]
 Sample = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take N of the entries, drawn with --seed.")]
@@ -29,25 +29,19 @@ def derive(command: str, given: dict[str, Any], **options: object) -> None:
 
     With `--output`, the source's rows go to that file.
     """
-    from ..indexer.storable import spare_pandas
     from ..queries import Result
 
-    spare_pandas()
     name, format, output = given["name"], given["format"], given["output"]
     chosen(format, output)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
-    try:
-        with reporting(given["db"], given["wait"]) as index:
-            report = getattr(index, command)(name, filters_of(given), **options, **{key: given[key] for key in _SHARED})
-    except KeyboardInterrupt:
-        say("Interrupted. The rows so far are kept, and the same command resumes.")
-        raise typer.Exit(130) from None
+    with resumable("rows"), reporting(given["db"], given["wait"]) as index:
+        report = getattr(index, command)(name, filters_of(given), **options, **{key: given[key] for key in _SHARED})
     if output:
         emit(index.query("source_rows", source=name), format, output)
     emit(Result.of(report.counts), None if output else format)
     earlier = f", {report.skipped:,} of them by an earlier run" if report.skipped else ""
     say(f"{report.made + report.left_out:,} chosen = {report.made:,} made + {report.left_out:,} left out{earlier}")
     others = f", with {report.rows - report.made:,} that earlier runs chose" if report.rows > report.made else ""
-    say(f"The source {name} has {report.rows:,} row{'s' * (report.rows != 1)}{others}.")
+    say(f"The source {name} has {counted(report.rows, 'row')}{others}.")
     if report.left_out:
         say(f"For the reasons: kernelindex query left_out --param {shlex.quote(f'source={name}')}")

@@ -8,7 +8,7 @@ import typer
 from ..runtime.errors import KernelIndexError
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
 from .output import chosen, emit, say
-from .progress import reporting
+from .progress import reporting, resumable
 
 
 def origins(
@@ -45,22 +45,18 @@ def origins(
 
     chosen(format, output)
     clones = dict(map(_clone, clone or []))
-    try:
-        with reporting(db, wait) as index:
-            report = index.origins(
-                where=where,
-                clones=clones,
-                cache=cache,
-                base_url=base_url,
-                again=again,
-                workers=workers,
-                timeout=timeout,
-            )
-            chosen_rows = storage.selection_sql(where)
-            inferred = len(index.query(f"SELECT 1 FROM origins WHERE inferred AND entry_id IN ({chosen_rows})"))
-    except KeyboardInterrupt:
-        say("Interrupted. The origins so far are kept, and the same command resumes.")
-        raise typer.Exit(130) from None
+    with resumable("origins"), reporting(db, wait) as index:
+        report = index.origins(
+            where=where,
+            clones=clones,
+            cache=cache,
+            base_url=base_url,
+            again=again,
+            workers=workers,
+            timeout=timeout,
+        )
+        chosen_rows = storage.selection_sql(where)
+        inferred = len(index.query(f"SELECT 1 FROM origins WHERE inferred AND entry_id IN ({chosen_rows})"))
     emit(Result.of(report.counts, job.Count._fields), format, output)
     say(f"{sum(count.n_rows for count in report.counts):,} rows chosen; {report.looked_up:,} modules looked up now.")
     if inferred:

@@ -33,6 +33,11 @@ def say(message: str) -> None:
     print(printable(message).replace("\n", " "), file=sys.stderr)
 
 
+def counted(count: int, one: str, many: str = "") -> str:
+    """Return `count` with its noun, as in `1,024 rows`. `many` is the plural, if that is not `one` with an s."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def chosen(kind: Format | None, output: Path | None) -> Format:
     """Return the format to write: `kind` if it is given, else that of the extension of `output`, else a table."""
     kind = kind or _EXTENSIONS.get(output.suffix.lower() if output else "", Format.table)
@@ -46,7 +51,8 @@ def emit(result: "Result", kind: Format | None = None, output: Path | None = Non
     from ..indexer.storable import spare_pandas
     from ..queries.writers import WRITERS, write_parquet
 
-    spare_pandas()
+    if "[ns" not in str(result.table.schema):  # only pandas can hold nanoseconds
+        spare_pandas()
     kind = chosen(kind, output)
     if kind is Format.parquet and output:
         with _destination(output) as path, path.open("wb") as binary:

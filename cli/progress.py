@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..runtime.errors import printable
-from ..runtime.progress import Progress
+from ..runtime.interrupts import STATUS
+from ..runtime.progress import Progress, no_progress
 from .output import say
 
 if TYPE_CHECKING:
@@ -17,13 +18,30 @@ if TYPE_CHECKING:
 _LOG_EVERY = 10.0  # seconds
 
 
+def index_at(db: Path, wait: float, progress: Progress = no_progress) -> "Index":
+    """Return an `Index` for `db` whose notices go to stderr."""
+    from ..api import Index
+    from ..indexer.storable import spare_pandas
+
+    spare_pandas()
+    return Index(db, wait=wait, progress=progress, notice=say)
+
+
 @contextmanager
 def reporting(db: Path, wait: float) -> Iterator["Index"]:
     """Give an `Index` for `db` whose progress and notices go to stderr."""
-    from ..api import Index
-
     with _progress_bar() as progress:
-        yield Index(db, wait=wait, progress=progress, notice=say)
+        yield index_at(db, wait, progress)
+
+
+@contextmanager
+def resumable(results: str) -> Iterator[None]:
+    """If Ctrl-C ends the block, say that its `results`, such as `verdicts`, are kept."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Interrupted. The {results} so far are kept, and the same command resumes.")
+        sys.exit(STATUS)
 
 
 @contextmanager

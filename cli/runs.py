@@ -8,7 +8,7 @@ import typer
 from ..runtime.errors import KernelIndexError, printable
 from .guard import check_output
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
-from .output import chosen, emit, say
+from .output import chosen, counted, emit, say
 
 if TYPE_CHECKING:
     from ..api import Runs
@@ -133,7 +133,7 @@ def export(
         raise KernelIndexError("name the file to write: kernelindex runs export [RUN] FILE")
     path = options.output or Path(names.pop())
     done = options.runs.export(path, names)
-    say(f"Wrote {_some(done.runs, 'run')} with {_some(done.verdicts, 'verdict')} to {path}")
+    say(f"Wrote {counted(done.runs, 'run')} with {counted(done.verdicts, 'verdict')} to {path}")
 
 
 @runs.command("import")
@@ -157,7 +157,7 @@ def import_(
     emit(Result.of(done), options.format, options.output)
     verdicts, matching = sum(run.verdicts for run in done), sum(run.matching for run in done)
     rest = "; the others apply once their code is indexed" if matching < verdicts else ""
-    say(f"{matching:,} of {_some(verdicts, 'verdict')} match entries in {options.db}{rest}")
+    say(f"{matching:,} of {counted(verdicts, 'verdict')} match entries in {options.db}{rest}")
 
 
 def _summary(found: "Diff") -> list[str]:
@@ -165,16 +165,12 @@ def _summary(found: "Diff") -> list[str]:
     lines += [f"  {name}: {old} -> {new}" for name, (old, new) in found.conditions().items()]
     lines += [f"  {run.run_id} is unfinished" for run in (found.before, found.after) if not run.finished_at]
     alone = f"{found.only_before:,} only before, {found.only_after:,} only after"
-    lines.append(f"{_some(found.compared, 'verdict')} compared; {alone}")
-    counts = [_some(found.count("regression"), "regression"), _some(found.count("improvement"), "improvement")]
-    lines.append(", ".join([*counts, _some(found.count("other"), "other change")]))
+    lines.append(f"{counted(found.compared, 'verdict')} compared; {alone}")
+    counts = [counted(found.count("regression"), "regression"), counted(found.count("improvement"), "improvement")]
+    lines.append(", ".join([*counts, counted(found.count("other"), "other change")]))
     if found.timed:
-        changed = f"{_some(found.count('slowdown'), 'slowdown')}, {_some(found.count('speedup'), 'speed-up')}"
-        lines.append(f"{_some(found.timed, 'timing')} compared: {changed}")
+        changed = f"{counted(found.count('slowdown'), 'slowdown')}, {counted(found.count('speedup'), 'speed-up')}"
+        lines.append(f"{counted(found.timed, 'timing')} compared: {changed}")
     elif found.before.settings.time or found.after.settings.time:
         lines.append(f"No timings compared: {found.why_untimed}")
     return lines
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

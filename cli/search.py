@@ -7,7 +7,8 @@ import typer
 from . import filters
 from .memory import uncollected
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait, Workers
-from .output import chosen, emit, say
+from .output import chosen, counted, emit, say
+from .progress import index_at
 
 _TABLE_ROWS = 100
 
@@ -48,16 +49,12 @@ def search(
     is_table = chosen(format, output) is Format.table
     limit = _TABLE_ROWS if limit is None and is_table and not output else limit
     with uncollected():
-        from ..api import Index
-        from ..indexer.storable import spare_pandas
         from ..queries import Result
 
-        spare_pandas()
-        found = Index(db, wait=wait).search(
-            shape, filters.filters_of(locals()), scope=scope, enough=limit, workers=workers
-        )
+        kept = filters.filters_of(locals())
+        found = index_at(db, wait).search(shape, kept, scope=scope, enough=limit, workers=workers)
     shown = found.head(limit)
     emit(Result(shown.table.drop_columns("bindings"), shown.notices) if is_table else shown, format, output)
     entries = len(found.table["entry_id"].unique())
     cut = f" The first {len(shown):,} are shown: --limit sets how many." if len(shown) < len(found) else ""
-    say(f"{len(found):,} match{'es' * (len(found) != 1)} in {entries:,} entr{'y' if entries == 1 else 'ies'}.{cut}")
+    say(f"{counted(len(found), 'match', 'matches')} in {counted(entries, 'entry', 'entries')}.{cut}")

@@ -6,6 +6,7 @@ import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
 from .output import chosen, emit
+from .progress import index_at
 
 
 def similar(
@@ -25,11 +26,8 @@ def similar(
 
     Example: kernelindex similar model.py --limit 10
     """
-    from ..api import Index
-    from ..indexer.storable import spare_pandas
     from ..queries import Result
 
-    spare_pandas()
     is_table = chosen(format, output) is Format.table
-    found = Index(db, wait=wait).similar(subject, name=name, limit=limit)
+    found = index_at(db, wait).similar(subject, name=name, limit=limit)
     emit(Result(found.table.drop_columns("diff"), found.notices) if is_table else found, format, output)

@@ -8,7 +8,7 @@ import typer
 from ..validator.records import Settings
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, MemoryLimit, Output, Ray, Wait, Workers
 from .output import chosen, emit, say
-from .progress import reporting
+from .progress import reporting, resumable
 
 if TYPE_CHECKING:
     from ..validator.job import ValidationReport
@@ -83,39 +83,33 @@ def validate(
 
     Example: kernelindex validate --backend interpreter --where "n_library_calls = 0"
     """
-    from ..indexer.storable import spare_pandas
     from ..queries import Result
     from ..validator import job
 
-    spare_pandas()
     chosen(format, output)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
-    try:
-        with reporting(db, wait) as index:
-            report = index.validate(
-                backend.value,
-                where=where,
-                shard=shard,
-                again=again,
-                workers=workers,
-                ray=ray,
-                memory_limit=memory_limit,
-                trials=trials,
-                seed=seed,
-                timeout=timeout,
-                tf32=tf32,
-                mode=mode.value,
-                preset=preset.value,
-                arch=arch,
-                time=time,
-                time_compile=time_compile,
-                other_shapes=other_shapes,
-                function=function,
-                speed_patches=speed_patches,
-            )
-    except KeyboardInterrupt:
-        say("Interrupted. The verdicts so far are kept, and the same command resumes.")
-        raise typer.Exit(130) from None
+    with resumable("verdicts"), reporting(db, wait) as index:
+        report = index.validate(
+            backend.value,
+            where=where,
+            shard=shard,
+            again=again,
+            workers=workers,
+            ray=ray,
+            memory_limit=memory_limit,
+            trials=trials,
+            seed=seed,
+            timeout=timeout,
+            tf32=tf32,
+            mode=mode.value,
+            preset=preset.value,
+            arch=arch,
+            time=time,
+            time_compile=time_compile,
+            other_shapes=other_shapes,
+            function=function,
+            speed_patches=speed_patches,
+        )
     emit(Result.of(report.counts, job.Count._fields), format, output)
     _finish(report, time or time_compile)
 

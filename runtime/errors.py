@@ -1,6 +1,7 @@
-"""The exceptions that callers are meant to catch, and helpers that make error text safe to print."""
+"""The exceptions that callers are meant to catch, and helpers for their messages."""
 
 import re
+from collections.abc import Collection
 
 DEFAULT_WAIT = 60.0  # seconds before an IndexBusyError
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -16,6 +17,12 @@ class IndexBusyError(KernelIndexError):
 
 class IndexMovedError(KernelIndexError):
     """The index file was moved away or replaced during a job. The job's finished work is kept."""
+
+
+def check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    """Raise a KernelIndexError unless `value`, which was given as `--option`, is one of `choices`."""
+    if value not in choices:
+        raise KernelIndexError(f"--{option} {value}: expected one of {', '.join(choices)}")
 
 
 def first_line(error: BaseException) -> str:

@@ -55,9 +55,8 @@ class Names:
         stem, _, overload = bare.partition(".")
         exact = catalog.op_name(name) or catalog.op_name(f"torch.{bare}") or self.plain.get(bare)
         overloaded = self.ops.get(catalog.without_inplace(stem)) if overload else None
-        return exact or self.loose.get(_spelling_key(bare)) or self.ops.get(
-            bare.replace(".", "::", 1)
-        ) or overloaded, bare
+        loose = self.loose.get(_spelling_key(bare)) or self.ops.get(bare.replace(".", "::", 1))
+        return exact or loose or overloaded, bare
 
     def resolve(self, name: str) -> Resolved:
         """Resolve a torch or `triton.language` name, with a note if it is an alias or is unknown."""

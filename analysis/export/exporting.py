@@ -1,11 +1,9 @@
 """Runs an export: selects the rows, splits them, ports their code, and writes the data and its description."""
 
 import logging
-import os
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,20 +12,17 @@ import duckdb
 from ...runtime.errors import KernelIndexError
 from ...runtime.progress import Notice, Progress, no_notice, no_progress
 from ...store import DEFAULT_WAIT, reading
-from ...store.freshness import FILLED_BY_ANALYZE, analysis_is_current, kernels_are_grouped, notices, unmerged_verdicts
 from ...store.outputs import check_folder
-from ...store.runs import find_id, stored_ids, use_run
-from ...store.schema import names_in
+from ...store.runs import use_run
 from ..filters import Stage
-from ..prerequisites import check, needs_analysis
 from ..source_licenses import license_warnings
 from .attribution import write_attribution
 from .folder import building, check_free, occupied
 from .layouts import WRITERS, Split
 from .manifest import Manifest, describe
 from .preparing import Preparer
+from .readiness import analyze_if_needed, check_plan, with_run_id
 from .records import Code, Dropped, Plan, Prepared, Row, Tools, Written
-from .requirements import check_layout
 from .sampling import places
 from .screening import select
 from .selection import Selection
@@ -82,12 +77,12 @@ def export(
     earlier, plan = (plan, plan.plan) if isinstance(plan, Manifest) else (None, plan)
     check_free(folder)
     check_folder(folder, db, wait)
-    plan = _with_run_id(db, plan, wait)
-    _analyze_if_needed(db, plan, wait, notice)
+    plan = with_run_id(db, plan, wait)
+    analyze_if_needed(db, plan, wait, notice)
     counter = TokenCounter(plan.tokenizer) if plan.tokenizer else None
     with reading(db, wait) as con:
         use_run(con, plan.filters.run)
-        _check(con, db, plan, notice)
+        check_plan(con, db, plan, notice)
         order = places(con, plan.order_by)
     with building(folder) as new, tempfile.TemporaryFile(dir=new.parent) as spool:
 
@@ -123,46 +118,10 @@ def export(
     )
 
 
-def _check(con: duckdb.DuckDBPyConnection, db: Path, plan: Plan, notice: Notice) -> None:
-    """Refuse a plan that the index cannot answer, before any row is ported."""
-    check(con, plan.filters)
-    check_layout(con, plan)
-    sql = f"{plan.filters.sql()}\n{plan.order_by or ''}"
-    for line in (*notices(con, sql), *unmerged_verdicts(db, "FROM verdicts")):
-        notice(line)
-
-
 def _license_warnings(con: duckdb.DuckDBPyConnection, plan: Plan, chosen: Selection) -> list[str]:
     scope = " --license checks only those." if plan.filters.licenses else ""
     found = license_warnings(con, (source.source for source in chosen.sources))
     return [warning + scope for warning in found] + missing_texts(chosen.sources)
-
-
-def _with_run_id(db: Path, plan: Plan, wait: float) -> Plan:
-    """Name the chosen run by its whole id, since `latest` will mean another run when the manifest is read."""
-    if not plan.filters.run:
-        return plan
-    with reading(db, wait) as con:
-        return replace(plan, filters=replace(plan.filters, run=find_id(stored_ids(con), plan.filters.run)))
-
-
-def _analyze_if_needed(db: Path, plan: Plan, wait: float, notice: Notice) -> None:
-    in_condition = names_in("\n".join(filter(None, (plan.filters.where, plan.order_by)))) & {
-        *FILLED_BY_ANALYZE,
-        "license_ids",
-    }
-    with reading(db, wait) as con:
-        if not (needs_analysis(plan.filters) or len(plan.splits) > 1 or in_condition):
-            return
-        needs_kernels = len(plan.splits) > 1 and not plan.filters.modules_only and not kernels_are_grouped(con)
-        if analysis_is_current(con) and not needs_kernels:
-            return
-        if analysis_is_current(con) and not os.access(db, os.W_OK):
-            return notice("Splits may share kernels: an earlier release analysed this index, and it is read-only.")
-    from ..analyze import analyze
-
-    notice("Running `analyze` first: this export needs it, and it has not seen the present rows.")
-    analyze(db, wait=wait)
 
 
 def _write(split: Split, items: Iterable[Prepared]) -> Iterator[Written]:

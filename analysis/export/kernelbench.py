@@ -2,60 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 import libcst as cst
 
 from ...runtime.errors import first_line
 from . import traits
+from .adapter import Needs, adapter
 from .records import UnfitError
 
-_FLAT_ARGUMENTS = """    def __init__(self, *values):
-        args, kwargs = {arguments}()
-        super().__init__(*values[: len(args)], **dict(zip(kwargs, values[len(args) :])))
-"""
-_SAME_ARGUMENTS = """    def __init__(self, *args, **kwargs):
-        super().__init__(*args, **kwargs)
-"""
-_GET_INIT_INPUTS = """def get_init_inputs():
-    args, kwargs = {arguments}()
-    return [*args, *kwargs.values()]
-"""
-_DTYPES = """import torch
-
-# KernelBench casts every input to floating point. Model casts these back.
-INPUT_DTYPES = {n: x.dtype for n, x in enumerate(get_inputs()) if torch.is_tensor(x) and not x.is_floating_point()}
-"""
-_CAST_BACK = "inputs = [x.to(INPUT_DTYPES[n]) if n in INPUT_DTYPES else x for n, x in enumerate(inputs)]"
-_COPY = 'inputs = [x.clone() if hasattr(x, "clone") else x for x in inputs]  # the module may write to them'
-_ONE_TENSOR = '''import torch
-
-
-def as_one_tensor(output):
-    """KernelBench compares one tensor, so several outputs are flattened and joined in order."""
-    if torch.is_tensor(output):
-        return output
-    if isinstance(output, (int, float)):
-        return torch.tensor(output)
-    if isinstance(output, torch.distributions.Distribution):
-        output = [vars(output).get(name) for name in output.arg_constraints]
-    parts = output.values() if isinstance(output, dict) else output if isinstance(output, (list, tuple)) else ()
-    tensors = [as_one_tensor(part).flatten() for part in parts]
-    device = next((tensor.device for tensor in tensors if not tensor.is_cpu), "cpu")
-    return torch.cat([tensor.to(device) for tensor in tensors]) if tensors else torch.empty(0)
-'''
-_SEED_OTHERS = '''import random as _random
-
-import numpy
-import torch
-
-
-def seed_like_torch():
-    """KernelBench seeds only torch, and the module may draw its weights from another generator."""
-    _random.seed(torch.initial_seed())
-    numpy.random.seed(torch.initial_seed() % 2**32)
-'''
 _SCOPES = (ast.FunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)  # in which a plain `super()` does not work
 _OTHER_GENERATOR = re.compile(r"\brandom\.\w|\brandom import\b|\.rvs\(")
 _RANDOM_IN_TRAINING = re.compile(r"Dropout|dropout\w*\(|RReLU|\.training\b|\bTransformer|\bdropout *=")
@@ -86,16 +40,6 @@ class _Rename(cst.CSTTransformer):
         return updated_node.with_changes(name=name)
 
 
-class _Needs(NamedTuple):
-    """The adaptations that a module needs to pass against itself in KernelBench's evaluator."""
-
-    eval_mode: bool = False
-    seeds: bool = False
-    dtypes: bool = False
-    copied_inputs: bool = False
-    one_tensor: bool = False
-
-
 def as_problem(code: str, entry_point: str, adapt: bool = True) -> str:
     """Return a module as a KernelBench problem.
 
@@ -113,20 +57,20 @@ def as_problem(code: str, entry_point: str, adapt: bool = True) -> str:
     try:
         tree = ast.parse(code.removeprefix("\ufeff"))
         paired = _returns_pair(tree)
-        needs = _needs(tree, entry_point, is_problem=not paired and entry_point == "Model") if adapt else _Needs()
+        needs = _needs(tree, entry_point, is_problem=not paired and entry_point == "Model") if adapt else Needs()
         return _problem(_with_plain_super(code, tree) if adapt else code, entry_point, paired, needs)
     except (SyntaxError, ValueError, RecursionError, cst.ParserSyntaxError) as error:
         raise UnfitError(f"its module cannot be parsed: {first_line(error)}") from error
 
 
-def _needs(tree: ast.Module, entry_point: str, is_problem: bool) -> _Needs:
+def _needs(tree: ast.Module, entry_point: str, is_problem: bool) -> Needs:
     """A module that is a problem already keeps its batch statistics and its in-place layers, as it was written for."""
     if call := traits.random_call(tree):
         raise UnfitError(f"it draws random numbers with {call}")
     if name := traits.unset_parameter(tree):
         raise UnfitError(f"its parameter {name} is never initialised")
     text = ast.unparse(tree)
-    return _Needs(
+    return Needs(
         eval_mode=not is_problem or bool(_RANDOM_IN_TRAINING.search(text)),
         seeds=bool(_OTHER_GENERATOR.search(text)),
         dtypes=traits.may_take_other_dtypes(tree),
@@ -149,7 +93,7 @@ def _with_plain_super(code: str, tree: ast.Module) -> str:
     return code
 
 
-def _problem(code: str, entry_point: str, paired: bool, needs: _Needs) -> str:
+def _problem(code: str, entry_point: str, paired: bool, needs: Needs) -> str:
     subclassed = paired or any(needs)
     if not subclassed and entry_point == "Model":
         return code
@@ -160,28 +104,7 @@ def _problem(code: str, entry_point: str, paired: bool, needs: _Needs) -> str:
     base, arguments = names.get(entry_point, entry_point), names.get("get_init_inputs")
     if not subclassed:
         return f"{renamed}\n\nModel = {base}\n"
-    parts = [
-        _DYNAMIC_SUPER.sub("super()", renamed),
-        _SEED_OTHERS * needs.seeds,
-        _DTYPES * needs.dtypes,
-        _ONE_TENSOR * needs.one_tensor,
-        f"class Model({base}):\n" + "\n".join(_methods(arguments, needs)),
-        _GET_INIT_INPUTS.format(arguments=arguments) * paired,
-    ]
-    return "\n\n".join(filter(None, parts))
-
-
-def _methods(arguments: str | None, needs: _Needs) -> Iterator[str]:
-    if arguments or needs.eval_mode or needs.seeds:
-        constructor = _FLAT_ARGUMENTS.format(arguments=arguments) if arguments else _SAME_ARGUMENTS
-        head, _, body = constructor.partition("\n")
-        yield (
-            f"{head}\n" + "        seed_like_torch()\n" * needs.seeds + body + "        self.eval()\n" * needs.eval_mode
-        )
-    if needs.dtypes or needs.copied_inputs or needs.one_tensor:
-        result = "as_one_tensor(super().forward(*inputs))" if needs.one_tensor else "super().forward(*inputs)"
-        lines = [_CAST_BACK * needs.dtypes, _COPY * needs.copied_inputs, f"return {result}"]
-        yield "    def forward(self, *inputs):\n" + "".join(f"        {line}\n" for line in lines if line)
+    return f"{_DYNAMIC_SUPER.sub('super()', renamed)}\n\n{adapter(base, arguments, needs)}"
 
 
 def _returns_pair(tree: ast.Module) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ...runtime.errors import KernelIndexError
+from ...runtime.errors import KernelIndexError, check_choice
 from ..filters import Filters
 from .prompts import DEFAULT_TEMPLATE, check_template
 
@@ -51,8 +51,7 @@ class Plan:
     plain_scripts: bool = False
 
     def __post_init__(self) -> None:
-        if self.layout not in LAYOUTS:
-            raise KernelIndexError(f"--layout {self.layout}: expected one of {', '.join(LAYOUTS)}")
+        check_choice("layout", self.layout, LAYOUTS)
         if self.as_published and self.layout == "files":
             raise KernelIndexError("--layout files is always ported, or it would not run: leave out --as-published")
         if self.clean and self.as_published:
@@ -69,10 +68,9 @@ class Plan:
     def _settle_template(self) -> None:
         """Store the default's text too, so that a manifest outlives a change of it."""
         if self.layout in ("chat", "tasks"):
-            object.__setattr__(
-                self, "template", template := DEFAULT_TEMPLATE if self.template is None else self.template
-            )
+            template = DEFAULT_TEMPLATE if self.template is None else self.template
             check_template(template)
+            object.__setattr__(self, "template", template)
         elif self.template is not None:
             raise KernelIndexError("--template is for --layout chat and --layout tasks")
 

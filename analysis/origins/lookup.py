@@ -13,6 +13,7 @@ from .terms import LicenseFiles, head_of
 GITHUB = "https://github.com"
 THRESHOLD = 0.75
 _SERVER = r"https://[a-z0-9.-]+|kernelindex://local"  # the second is for the bundled sample, which is on no server
+_AT_THE_ROOT = "any.py"  # the path whose licence is given for a module that was not found
 _CLASS = re.compile(r"\bclass\s+(\w+)")
 
 
@@ -68,7 +69,7 @@ class Commit:
             missed = missed._replace(likeness=candidates[0].likeness)
         else:
             missed = outcome(module, "class_missing", f"no Python file defines {module.entry_point}")
-        return missed._replace(n_candidates=len(candidates), **self._licenses.nearest("any file at the root")._asdict())
+        return missed._replace(n_candidates=len(candidates), **self._licenses.nearest(_AT_THE_ROOT)._asdict())
 
     def _candidates(self, wanted: Definition, others: list[Definition]) -> Iterator[_Candidate]:
         shingles = wanted.shingles()

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...queries import Result, execute
-from ...runtime.errors import KernelIndexError
+from ...runtime.errors import KernelIndexError, check_choice
 from ...runtime.pool import Call, Pool, WorkerLostError
 from ...runtime.processes import cores
 from ...store import reading
@@ -38,8 +38,7 @@ def search_shape(
     db: Path, text: str, scope: str, filters: Filters, enough: int | None, workers: int | None, wait: float
 ) -> Result:
     """Return the matches of the pattern `text`. `Index.search` describes the arguments and the result."""
-    if scope not in SCOPES:
-        raise KernelIndexError(f"--in {scope}: expected one of {', '.join(SCOPES)}")
+    check_choice("in", scope, SCOPES)
     search = partial(_search, pattern := checked(text), SCOPES[scope], workers or cores())
     with reading(db, wait) as con:
         chosen = selected(con, filters)
