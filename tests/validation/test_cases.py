@@ -51,3 +51,9 @@ def test_every_check_of_a_right_solution_is_recorded(index):
     checks = index.query("SELECT name, outcome FROM checks WHERE entry_id = 'rows:weights-not-paired/bias-flat-shape'")
     names = {"weights", "values", "launches", "bounds", "repeats", "extremes", "contribution"}
     assert dict(checks.rows) == dict.fromkeys(names | ({"build"} if BACKEND == "interpreter" else set()), "passed")
+
+
+def test_the_weights_are_not_blamed_for_other_faults(index, verdicts):
+    failed = "SELECT name FROM checks WHERE entry_id = 'rows:feedback/error-while-pairing' AND outcome = 'failed'"
+    assert index.query(failed).rows == [("values",)]
+    assert "weights" not in verdicts["feedback/extreme-with-weights"]["feedback"]

@@ -7,6 +7,7 @@ import pytest
 
 from kernelindex.validator.backends.base import forget_modules
 from kernelindex.validator.records import StopJudging
+from kernelindex.validator.resizing.names import role_of_name
 from kernelindex.validator.resizing.records import ResizeOptions
 from kernelindex.validator.resizing.resize import resize
 from kernelindex.validator.resizing.template import Template
@@ -213,3 +214,8 @@ def test_a_template_keeps_the_text_and_writes_any_values(sample_rows):
         new = template.code(values)
         assert [slot.value for slot in Template(new).slots] == values
         assert list(map(ast.dump, ast.parse(new).body[:-2])) == list(map(ast.dump, ast.parse(code).body[:-2]))
+
+
+@pytest.mark.parametrize(("name", "role"), [("vel_resize", "fixed"), ("hidden_size", "features"), ("n", None)])
+def test_a_name_suggests_a_role(name, role):
+    assert role_of_name(name) == role

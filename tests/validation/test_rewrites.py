@@ -124,6 +124,18 @@ def test_a_part_of_torch_that_needs_an_absent_package(monkeypatch):
     installed.lacks.cache_clear()
 
 
+def test_without_torch_only_what_every_release_needs_is_changed():
+    kept = "import torch.nn.functional as F\nfrom torch.utils import tensorboard\nimport triton\n"
+    kept += "triton_helpers.online_softmax_reduce(a, b, 1, False)\n"
+    code = kept + "import absent\ntriton_helpers.bucketize_binary_search(a, b, c, d, e, f)\n"
+    script = f"""
+from kernelindex.validator.rewrites import installed, port
+installed.find_spec = lambda name: None
+print(port({code!r}).code)"""
+    ported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert ported.startswith(f"{kept}triton_helpers.bucketize_binary_search(tl.broadcast_to(a, f), b, e, e, 1, 0, ")
+
+
 def test_nothing_that_the_code_names_is_imported(tmp_path):
     (tmp_path / "loud" / "folder").mkdir(parents=True)
     for name in ("__init__.py", "folder/inner.py"):

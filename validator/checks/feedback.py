@@ -23,13 +23,15 @@ def mismatch(trial: Trial, call: Call, difference: Difference, cause: str = "", 
     detail = f"{when or f'with {trial.inputs} inputs'}, {difference.detail}"
     inputs = [f"{name}: {_summary(values)}" for name, values in trial.values.items() if name.startswith("input_")]
     lines = [f"Wrong result {detail}.", f"Trial {trial.number} had {'; '.join(inputs[:4]) or 'no tensor inputs'}."]
-    lines += [*_examples(trial, call), *_hints(trial, difference)]
+    lines += [*_examples(trial, call), *_hints(trial, difference, cause)]
     return StopJudging("mismatch", cause or difference.cause, detail, "\n".join(lines))
 
 
-def _hints(trial: Trial, difference: Difference) -> Iterator[str]:
+def _hints(trial: Trial, difference: Difference, cause: str) -> Iterator[str]:
     if difference.cause == "mutated_input":
         yield "Leave the inputs as the reference leaves them, and write the result to a new tensor."
+    elif cause:  # a later check's, so it was right with new weights
+        return
     elif difference.cause == "values" and any(name.startswith(("self", "getattr")) for name in trial.values):
         yield "The weights get new values in each trial, so do not rely on their initial ones."
 

@@ -9,7 +9,7 @@ _ROLES: list[tuple[Role, str]] = [
     ("channels", r"growth_rate|kernel_channels"),
     ("fixed", r"kernel(size)?(?!s)|k_?(size|sz|width)|filter_(size|len\w*)|strides?|pad\w*|dilation(?!_ch)|window|win"),
     ("fixed", r"(pool|patch|block|group|chunk)\w*?_size|axis|axes|seed|device|idx|index|top_?k|ignore\w*|ndims?"),
-    ("fixed", r"(up|down)?scale|factor|ratio|rates?|reduction|expansion|mult\w*|radix|cardinality|radius|order"),
+    ("fixed", r"(up|down)?scale|resize|factor|ratio|rates?|reduction|expansion|mult\w*|radix|cardinality|radius|order"),
     ("fixed", r"n?groups?|(n|num|number)_?(of_)?(\w+_)?(layers?|blocks?|levels?|iter\w*|stages?|bits|\w+sampl\w+ing)"),
     ("fixed", r"alpha|beta|gamma|eps\w*|temperature|margin|threshold|sigma\d*|lambd\w*|dropout|p|(min|max)_val\w*"),
     ("features", r"head_(dim|size|channels)|(d|dim|size|per)_head"),

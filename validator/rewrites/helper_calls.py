@@ -66,8 +66,12 @@ def _arguments(code: str, start: int) -> tuple[list[str], int]:
 
 @cache
 def _n_parameters(helper: str) -> int:
-    """How many parameters the installed `helper` has. Without torch, which an export allows, assume the newest."""
+    """How many parameters the installed `helper` has.
+
+    Without torch, which an export allows, this is the number in all supported releases, or 0 if they differ.
+    """
     for node in ast.parse(source_of("torch._inductor.runtime.triton_helpers")).body:
         if isinstance(node, ast.FunctionDef) and node.name == helper:
             return len(node.args.args)
-    return max(taken for _, taken in _ADAPTERS[helper])
+    counts = {taken for _, taken in _ADAPTERS[helper]}
+    return counts.pop() if len(counts) == 1 else 0

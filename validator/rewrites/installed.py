@@ -7,6 +7,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
+_NEEDED = ("torch", "triton")  # by every row
 # Parts of torch that fail to import without another package.
 _NEEDS = {"torch.utils.tensorboard": "tensorboard"}
 # With one of these, a module may have names that its own text does not show. `x = globals()[name]` adds none.
@@ -14,8 +15,13 @@ _OPEN_ENDED = re.compile(r"import \*|def __getattr__|(?<!= )globals\(\)\[|global
 
 
 def present_part(module: str) -> str:
-    """The longest importable prefix of `module`: `a.b` for `a.b.gone`, and an empty string for `absent.b`."""
+    """The longest importable prefix of `module`: `a.b` for `a.b.gone`, and an empty string for `absent.b`.
+
+    An export may run without torch and Triton. The code will have them, so all of their modules then count as present.
+    """
     parts = module.split(".")
+    if parts[0] in _NEEDED and _spec(parts[0]) is None:
+        return module
     for depth in range(len(parts)):
         spec = _spec(".".join(parts[: depth + 1]))
         if spec is None:
@@ -28,10 +34,10 @@ def present_part(module: str) -> str:
 @lru_cache(maxsize=4096)
 def lacks(module: str, name: str) -> bool:
     """Whether `from module import name` is certain to fail, for a module of torch or Triton that is present."""
-    if module.partition(".")[0] not in ("torch", "triton") or name == "*" or _spec(f"{module}.{name}"):
+    if module.partition(".")[0] not in _NEEDED or name == "*" or _spec(f"{module}.{name}"):
         return False
     text = _text(module)
-    return f"{module}.{name}" in _NEEDS or (text is not None and not _may_define(text, name))
+    return text is not None and (f"{module}.{name}" in _NEEDS or not _may_define(text, name))
 
 
 def mentions(module: str, name: str) -> bool:
