@@ -3,7 +3,8 @@
 The real app draws the page, without a browser. A time covers the whole script: opening the index, the sidebar, the
 queries and the HTML. A first draw starts as the server does, with only what all pages share in the cache. A cold one
 lacks that too, as after the index has changed. Each figure is the median of several draws.
-With `--cpu` it is the processor time of all threads, which a busy machine does not inflate.
+With `--cpu` it is the processor time of all threads, which a busy machine inflates less.
+`dashboard_index.py` makes an index in which every page has rows.
 """
 
 import argparse

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Collection, Mapping
 
-from ..store.schema import definitions
+from ..store.runs import verdicts_of
+from ..store.schema import definitions, names_in
 from ..store.sql import identifier
 
 CHOSEN = "chosen_entries"  # the caller registers the kept `entry_id`s under this name
 _OVER_ENTRIES = ("commits", "repositories")  # views that count entries, and have no `entry_id` themselves
 
 
-def definition(view: str) -> str:
-    """Return the SELECT that defines `view`."""
-    return definitions()[view].statement.partition(" AS ")[2]
+def definition(view: str, run: str | None = None) -> str:
+    """Return the SELECT that defines `view`. With a `run`, `verdicts` shows what that run found."""
+    return verdicts_of(run) if run and view == "verdicts" else definitions()[view].statement.partition(" AS ")[2]
 
 
 def redefined(sql: str, relations: Mapping[str, str]) -> str:
@@ -35,3 +36,14 @@ def narrowed(sql: str, keyed: Collection[str] | None = None) -> str:
     for name in sorted(words.intersection(keyed)):
         relations[name] = f"FROM {identifier(name)} SEMI JOIN {CHOSEN} USING (entry_id)"
     return redefined(sql, relations)
+
+
+def of_one_entry(sql: str, verdicts: str) -> str:
+    """Return `sql`, in which views rank only the results of the entry `$id`. `verdicts` is the query for that view."""
+    own = {
+        "entries": "FROM entries WHERE entry_id = $id",
+        "results": "FROM results WHERE code_hash IN (SELECT result_hash FROM result_keys WHERE entry_id = $id)",
+    }
+    names = names_in(sql)
+    views = [name for name, relation in definitions().items() if relation.kind == "VIEW" and name in names]
+    return redefined(redefined(sql, {name: definition(name) for name in views} | {"verdicts": verdicts}), own)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from duckdb import DuckDBPyConnection
 
 from ..queries import Result, execute
-from ..store.runs import find_id, stored_ids, verdicts_of
+from ..store.runs import find_id, stored_ids
 from ..store.schema import definitions, names_in
 from .relations import definition, redefined
 
@@ -50,5 +50,5 @@ class SharedViews:
         return f"FROM shared_{name}"
 
     def _definition(self, name: str) -> str:
-        sql = verdicts_of(self._run_id) if name == "verdicts" and self._run_id else definition(name)
+        sql = definition(name, self._run_id)
         return redefined(sql, self.read_by(sql))

@@ -5,7 +5,6 @@ from .entry import SECTIONS
 MOST_COPIES = 200
 RAW_OUTPUT = "SELECT original_triton_code FROM texts WHERE entry_id = $id"  # the largest text, read only on request
 CODE = "SELECT python_code, triton_code FROM texts WHERE entry_id = $id"
-REPAIR = "SELECT repaired_code FROM results WHERE run_id = $run_id AND code_hash = $result_hash"
 MEASURES = """
     SELECT replace(measure, '_', ' ') AS measure, any_value(amount) FILTER (entry_id = $parent) AS parent,
         any_value(amount) FILTER (entry_id = $child) AS child
@@ -46,7 +45,6 @@ DETAILS = SECTIONS | {
     "launch_sites": """
         SELECT caller AS launched_by, kernel_name, line, grid FROM launches LEFT JOIN steps USING (entry_id, step)
         WHERE entry_id = $id ORDER BY line, step""",
-    "repaired_by": "SELECT run_id, result_hash FROM verdicts WHERE entry_id = $id AND repaired",
     "family": f"""
         FROM ({SECTIONS["lineage"]})
         UNION ALL FROM (

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 
+from duckdb import DuckDBPyConnection
+
 from ...queries import Result, execute
 from ...queries.entry import SUMMARY, find_entry
-from ...queries.entry_details import CODE, DETAILS, RAW_OUTPUT, REPAIR
+from ...queries.entry_details import CODE, DETAILS, RAW_OUTPUT
 from ...store.schema import names_in
 from .. import kit
+from ..relations import definition, of_one_entry
 from ..view import View
 
 
@@ -25,6 +28,8 @@ class Entry:
         self._view = view
         self.id = view.cached(("entry", wanted), lambda: view.call(find_entry, wanted))
         [self.row], [self.code] = (view.all_rows(sql, id=self.id).dicts() for sql in (SUMMARY, CODE))
+        best = of_one_entry("FROM verdicts", definition("verdicts", view.filters.run))
+        self._best = view.cached((best, self.id), lambda: view.call(execute, best, {"id": self.id}))
         self.verdict = next(iter(self["verdict"].dicts()), {})
 
     def raw_output(self) -> str | None:
@@ -33,8 +38,7 @@ class Entry:
 
     def repair(self) -> str | None:
         """Return the Triton code with its verified repair, if it has one."""
-        results = self["repaired_by"].dicts() if self.verdict.get("repaired") else []
-        return next((self._view.all_rows(REPAIR, **result).rows[0][0] for result in results), None)
+        return next((row["repaired_code"] for row in self._best.dicts() if row["repaired"]), None)
 
     @property
     def is_generated(self) -> bool:
@@ -53,8 +57,10 @@ class Entry:
             kit.table(self._view, rows, section, below=below, page_size=25)
 
     def __getitem__(self, section: str) -> Result:
-        view, sql = self._view, DETAILS[section]
+        return self._view.cached(("entry", section, self.id), lambda: self._view.call(self._read, DETAILS[section]))
+
+    def _read(self, con: DuckDBPyConnection, sql: str) -> Result:
         if "evidence" in names_in(sql):
-            return view.all_rows(sql, id=self.id)
-        # The other shared views are quicker to work out for one entry than for all.
-        return view.cached((sql, self.id), lambda: view.call(execute, sql, {"id": self.id}))
+            con.register("own_verdict", self._best.table)
+            sql = of_one_entry(sql, "FROM own_verdict")
+        return execute(con, sql, {"id": self.id})

@@ -156,3 +156,8 @@ def test_a_hundred_steps_keep_every_arrow_on_a_track_of_its_own(seed, hostile):
     svg = ElementTree.fromstring(render_svg(steps, {"a": hostile}))
     assert {part.tag.partition("}")[2] for part in svg.iter()} == {"svg", "path", "rect", "text"}
     assert int(svg.get("width")) < 1100
+
+
+def test_the_verdict_follows_the_chosen_run(page, case_db):
+    verdicts = [page("entry", case_db("verdicts"), id="rows:6", run=run).figures["Verdict"] for run in ("r1", "r2")]
+    assert verdicts == ["crash", "wrapper_fault"]
