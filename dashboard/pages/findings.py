@@ -57,12 +57,10 @@ def _rules(view: View) -> None:
 
 def _releases(view: View) -> None:
     left, right = kit.columns()
-    about = (
-        "Entries that use a name, a keyword or syntax that the release they were checked against refuses or deprecates."
-    )
+    about = "Entries that use a feature which a release of Triton lacks or deprecates."
     with left, kit.section(view, "What a release breaks", about, "release_findings"):
         kit.bars(view, tally(view, "release_findings", "change"))
-        kit.note("`not in` a release is for findings that name no other: the feature was removed, or never existed.")
+        kit.note("`not in` means that the finding does not say when the feature was removed, if it ever existed.")
     with right, kit.section(view, "Checked against", "An entry keeps the findings of one release.", "linted_rows"):
         kit.bars(view, tally(view, "linted_rows", "triton"))
         kit.note("To check against another:")

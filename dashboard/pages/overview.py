@@ -62,7 +62,7 @@ def _pure(view: View, count: int, total: int) -> Figure:
     [counts] = view.rows("rows_by_trait").dicts()
     if not (known := counts["compiled"] + counts["traced"]):
         return Figure("Pure Triton", None, "not known: it takes Inductor's code, or a validated solution")
-    note = "the kernels do all the work" + f"; known of {known:,} entries" * (known < total)
+    note = "the kernels do all the work" + f"; known for {known:,} entries" * (known < total)
     return Figure("Pure Triton", count, note, view.url.listing("trait_rows", trait="pure_triton"))
 
 

@@ -95,9 +95,7 @@ def _palette(points: list[Point]) -> dict[str, str]:
 
 
 def _rounded(page: Result) -> Result:
-    """Return `page` with three significant digits of its place on the roofline."""
-    names = ("intensity", "gflops")
-    return kit.rows_of([row | {name: float(f"{row[name]:.3g}") for name in names} for row in page.dicts()])
+    return kit.rows_of([row | {"intensity": float(f"{row['intensity']:.3g}")} for row in page.dicts()])
 
 
 def _links(view: View) -> kit.Links:
