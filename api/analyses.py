@@ -146,7 +146,7 @@ class AnalysisMethods(IndexBase):
     def coverage(
         self, checklist: StrPath | Iterable[str], *, column: str | None = None, supported: bool = False, top: int = 10
     ) -> "CoverageReport":
-        """Hold a list of ops against the corpus. Schemas in the list are added to the index's catalog.
+        """Count the rows that use each op of a list. Schemas in the list are added to the index's catalog.
 
         Args:
             checklist: A file, a list of its lines, `core-aten`, `torch.nn.functional` or `triton.language`.
@@ -154,7 +154,7 @@ class AnalysisMethods(IndexBase):
             supported: Take the list as a back end's ops, and say what they run and which to add next.
             top: How many ops to propose with `supported`.
         """
-        from .checklists import hold_against, read_list
+        from .checklists import count_uses, read_list
 
         with self._job():
-            return hold_against(self.path, read_list(checklist, column), supported, top, self.wait, self._notice)
+            return count_uses(self.path, read_list(checklist, column), supported, top, self.wait, self._notice)

@@ -1,4 +1,4 @@
-"""Holds a list of ops against an index."""
+"""Reads an op list, and counts its ops' uses in an index."""
 
 import os
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ def decoded(content: bytes, name: str) -> str:
         raise KernelIndexError(f"{name} is not UTF-8 text: save it as UTF-8") from error
 
 
-def hold_against(db: Path, ops: lists.OpList, supported: bool, top: int, wait: float, notice: Notice) -> CoverageReport:
+def count_uses(db: Path, ops: lists.OpList, supported: bool, top: int, wait: float, notice: Notice) -> CoverageReport:
     """Add the schemas in `ops` to the catalog of the index `db`, and count what covers them. See `Index.coverage`."""
     if added := lists.add_schemas(db, ops.items, wait):
         notice(f"Added {added:,} schemas to the catalog.")

@@ -36,7 +36,7 @@ class SourceMethods(IndexBase):
             sources: Tables, code, logs, folders, globs, archives, git repositories as `PATH@REF` or `URL@REF`,
                 `hf://datasets/OWNER/NAME`, or `kernelbook`.
             name: A name for the one source given, in place of its file's.
-            license: The source's own licence, if no dataset card states it.
+            license: The source's own licence, in place of any that it declares.
             ref: The branch, tag or commit of git repositories.
             columns: The column of a table that plays each role, as in `{"code": "body"}`.
             force: Read a source again although it has not changed.

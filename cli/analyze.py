@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait, Workers
-from .output import chosen, emit, say
+from .output import emit, say
 from .progress import reporting
 
 _AGAINST = "A benchmark's file or folder, to find its problems among the modules and kernels. Repeat it for several."
@@ -26,7 +26,6 @@ def analyze(
 
     Example: kernelindex analyze --against kernelbench.jsonl
     """
-    chosen(format, output)
     with reporting(db, wait) as index:
         report = index.analyze(against or (), forget=forget or (), workers=workers)
     emit(index.query("contaminated_rows" if against else "distinct_modules"), format, output)

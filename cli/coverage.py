@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import chosen, emit, say
+from .output import emit, say
 from .progress import index_at
 
 if TYPE_CHECKING:
@@ -33,13 +33,12 @@ def coverage(
     format: FormatOption = None,
     output: Output = None,
 ) -> None:
-    """Hold a list of ops against the corpus. Schemas in the list are added to the index's catalog.
+    """Count the rows that use each op of a list. Schemas in the list are added to the index's catalog.
 
     Example: kernelindex coverage torch.nn.functional
     """
     from ..api.checklists import decoded
 
-    chosen(format, output)
     given = [decoded(sys.stdin.buffer.read(), "-")] if checklist == "-" else checklist
     report = index_at(db, wait).coverage(given, column=column, supported=supported, top=top)
     emit(report.rows, format, output)

@@ -6,16 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
-from .filters import filters_of
-from .output import chosen, counted, emit, say
+from .output import counted, emit, say
 from .progress import reporting, resumable
 
 Name = Annotated[str, typer.Option("--name", metavar="NAME", help="The new source's name.")]
 Sample = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take N of the entries, drawn with --seed.")]
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Take the first N of the entries.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The seed of all that is drawn.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The seed of the sizes, inputs and --sample.")
+]
 Again = Annotated[bool, typer.Option("--again", help="Try the entries that were left out again.")]
-Replace = Annotated[bool, typer.Option("--replace", help="Replace what these commands have made under this name.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Start the source afresh, dropping its earlier rows.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time allowed for a module.")]
 Rows = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Also write the rows, with lineage and licence.")
@@ -25,17 +26,19 @@ _SHARED = ("seed", "sample", "limit", "again", "replace", "timeout", "workers", 
 
 
 def derive(command: str, given: dict[str, Any], **options: object) -> None:
-    """Run `command` with its parameters `given` and its own `options`, and print its counts.
+    """Make a source, print its counts, and write its rows to `--output` if that is given.
 
-    With `--output`, the source's rows go to that file.
+    Args:
+        command: `resize` or `recompile`.
+        given: The command's parameters. Those that both commands have are used.
+        options: The arguments that only this command's method of `Index` takes.
     """
     from ..queries import Result
 
     name, format, output = given["name"], given["format"], given["output"]
-    chosen(format, output)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
     with resumable("rows"), reporting(given["db"], given["wait"]) as index:
-        report = getattr(index, command)(name, filters_of(given), **options, **{key: given[key] for key in _SHARED})
+        report = getattr(index, command)(name, **given["filters"], **options, **{key: given[key] for key in _SHARED})
     if output:
         emit(index.query("source_rows", source=name), format, output)
     emit(Result.of(report.counts), None if output else format)

@@ -20,8 +20,8 @@ class _Summary(NamedTuple):
 
 
 def diff(
-    old: Annotated[str, typer.Argument(metavar="SOURCE", help="The name of the earlier source.")],
-    new: Annotated[str, typer.Argument(metavar="SOURCE", help="The name of the later source.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The name of the earlier source.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The name of the later source.")],
     no_lint: Annotated[bool, typer.Option("--no-lint", help="Do not lint, and leave the findings out.")] = False,
     workers: Workers = None,
     db: Db = DEFAULT_DB,

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..runtime.errors import KernelIndexError, first_line
-from . import filters
+from .filters import with_filters
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Names, Output, Wait
-from .output import chosen, emit, say
+from .output import emit, say
 from .progress import reporting
 
 if TYPE_CHECKING:
     from ..analysis.export import ExportReport, Tools
+    from ..api.options import FilterOptions
 
 Count = int | None
 
@@ -29,26 +30,15 @@ class Layout(StrEnum):
     kernelbench = "kernelbench"
 
 
+@with_filters
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")],
-    source: filters.Source = None,
-    license: filters.License = None,
-    verdict: filters.Verdict = None,
-    verified: filters.Verified = False,
-    vetted: filters.Vetted = False,
-    check: filters.Check = None,
-    op: filters.Op = None,
-    pattern: filters.Pattern = None,
-    pure_triton: filters.PureTriton = False,
-    distinct: filters.Distinct = None,
-    decontaminate: filters.Decontaminate = None,
-    min_speedup: filters.Speedup = None,
-    without_findings: filters.WithoutFindings = None,
-    min_chars: filters.Chars = None,
-    max_chars: filters.Chars = None,
-    where: filters.Where = None,
+    *,
+    filters: "FilterOptions",
     keep_broken: Annotated[bool, typer.Option("--keep-broken", help="Keep rows that were not read whole.")] = False,
-    max_tokens: Annotated[Count, typer.Option(min=1, metavar="N", help="Of a row as it is written.")] = None,
+    max_tokens: Annotated[
+        Count, typer.Option(min=1, metavar="N", help="Keep rows of at most N tokens, as exported.")
+    ] = None,
     tokenizer: Annotated[
         str | None,
         typer.Option(metavar="NAME|FILE", help="Counts the tokens: a model on the Hub, or a tokenizer.json."),
@@ -67,13 +57,9 @@ def export(
     as_published: Annotated[bool, typer.Option("--as-published", help="Neither port nor repair the code.")] = False,
     clean: Annotated[bool, typer.Option("--clean", help="Remove dead code, and call only public functions.")] = False,
     split: Annotated[Names, typer.Option(metavar="NAME=SHARE,...", help="Such as train=90,test=10.")] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the splits, the sample and the cap.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="The seed of --split, --sample and --max-per-op-set.")] = 0,
     manifest: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Make an earlier export again. Exit 1 if it differs.")
-    ] = None,
-    run: Annotated[
-        str | None,
-        typer.Option("--run", metavar="RUN", help="Take verdicts and repairs from this run, not the best evidence."),
     ] = None,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
@@ -87,13 +73,11 @@ def export(
     from ..analysis.export import parse_splits
     from ..queries import Result
 
-    chosen(format, output)
-    kept = filters.filters_of(locals())
+    filters["keep_broken"] = keep_broken
     splits = dict(parse_splits(split or ()))
     with reporting(db, wait) as index:
         report = index.export(
             folder,
-            kept,
             layout=layout.value,
             as_published=as_published,
             clean=clean,
@@ -106,13 +90,14 @@ def export(
             sample=sample,
             order_by=order_by,
             manifest=manifest,
+            **filters,
         )
     emit(Result.of(report.funnel), format, output)
     _finish(report, folder, manifest)
 
 
 def tools() -> "Tools":
-    """Return the `Tools` that `analysis.export.export` takes. `Index.export` needs none."""
+    """Return the `Tools` that `analysis.export.export` takes. Programs for release 0.1.0 import this."""
     from ..api import scripts
 
     return scripts.tools()

@@ -28,8 +28,10 @@ class GuardedCommand(TyperCommand):
 
 
 def check_output(parameters: Mapping[str, Any]) -> None:
-    """Raise a KernelIndexError if a command with these `parameters` may not write its `output`, if it has one."""
+    """Raise a KernelIndexError if a command with these `parameters` may not write its `output`, or lacks one."""
     if not parameters.get("output"):
+        if parameters.get("format") == "parquet":
+            raise KernelIndexError("--format parquet needs --output FILE")
         return
     from ..store.outputs import check_file
 
@@ -45,7 +47,7 @@ def check_output(parameters: Mapping[str, Any]) -> None:
 
 
 def _inputs(parameters: Mapping[str, Any], output: Path) -> Iterator[Path]:
-    """Yield the files that the command reads. Of those under a folder or glob, only `output` is looked into."""
+    """Yield each file that the command reads and that is the same file as `output`."""
     from ..store.outputs import files_under, same_file
 
     for name in _INPUTS:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..runtime.errors import KernelIndexError
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Ray, Wait, Workers
-from .output import chosen, emit, say
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, IndexWorkers, Output, Ray, Wait
+from .output import emit, say
 from .progress import reporting
 
 if TYPE_CHECKING:
@@ -21,20 +21,26 @@ def index(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE...",
+            metavar="SOURCE",
             help="Tables, code, logs, folders, globs, archives, git repositories as PATH@REF or URL@REF, "
             "hf://datasets/OWNER/NAME, or kernelbook.",
         ),
     ],
     db: Db = DEFAULT_DB,
-    name: Annotated[str | None, typer.Option(help="A name for the source, in place of its file's.")] = None,
-    license: Annotated[str | None, typer.Option(help="The source's own licence, if no dataset card states it.")] = None,
-    ref: Annotated[str | None, typer.Option(help="The branch, tag or commit of git repositories.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="A name for the source, in place of its file's.")
+    ] = None,
+    license: Annotated[
+        str | None, typer.Option(metavar="SPDX", help="The source's own licence, in place of any that it declares.")
+    ] = None,
+    ref: Annotated[
+        str | None, typer.Option("--ref", metavar="REF", help="The branch, tag or commit of git repositories.")
+    ] = None,
     column: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=NAME", help="Which column of a table plays a role, as code=body.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Read a source again although it has not changed.")] = False,
-    workers: Workers = None,
+    workers: IndexWorkers = None,
     ray: Ray = None,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
@@ -45,11 +51,8 @@ def index(
     Example: kernelindex index kernelbook my_rows.jsonl
     """
     from ..api import SourceError
-    from ..indexer.storable import spare_pandas
     from ..queries import Result
 
-    spare_pandas()
-    chosen(format, output)
     columns = dict(map(_column, column or ()))
     try:
         with reporting(db, wait) as target:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..runtime.errors import KernelIndexError
-from . import filters
+from .filters import first_option, with_filters
 from .lint_files import lint_files, say_totals
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, Names, Output, Wait, Workers, listed
 from .output import chosen, emit, opened
 from .progress import reporting
 
 if TYPE_CHECKING:
+    from ..api.options import FilterOptions
     from ..indexer.lint.report import LintReport
 
 
@@ -30,10 +31,11 @@ class LintFormat(StrEnum):
     parquet = "parquet"
 
 
+@with_filters
 def lint(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[PATH]...", help="Files, folders, or - for stdin. Default: the index."),
+        typer.Argument(metavar="PATH", help="Files, folders, or - for stdin. Default: the index."),
     ] = None,
     select: Annotated[Names, typer.Option(metavar="RULE,...", help="Run only these rules, or all.")] = None,
     extend_select: Annotated[Names, typer.Option(metavar="RULE,...", help="Run these rules as well.")] = None,
@@ -47,21 +49,8 @@ def lint(
     exit_zero: Annotated[bool, typer.Option("--exit-zero", help="Exit with 0 even if there are findings.")] = False,
     rules: Annotated[bool, typer.Option("--rules", help="List the rules instead.")] = False,
     explain: Annotated[str | None, typer.Option(metavar="RULE", help="Describe a rule instead.")] = None,
-    source: filters.Source = None,
-    license: filters.License = None,
-    verdict: filters.Verdict = None,
-    verified: filters.Verified = False,
-    vetted: filters.Vetted = False,
-    check: filters.Check = None,
-    op: filters.Op = None,
-    pattern: filters.Pattern = None,
-    pure_triton: filters.PureTriton = False,
-    distinct: filters.Distinct = None,
-    decontaminate: filters.Decontaminate = None,
-    min_speedup: filters.Speedup = None,
-    min_chars: filters.Chars = None,
-    max_chars: filters.Chars = None,
-    where: filters.Where = None,
+    *,
+    filters: "FilterOptions",
     workers: Workers = None,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
@@ -76,21 +65,21 @@ def lint(
 
     Example: kernelindex lint src/ --triton 3.6 --ignore deprecated-name
     """
-    kind, given = _chosen(format, output), locals()
+    kind = _chosen(format, output)
     if rules or explain:
         _describe(explain, kind, output)
         return
-    settings: dict[str, Any] = {name: listed(given[name]) for name in ("select", "extend_select", "ignore")}
-    settings |= {"severity": severity, "triton": triton}
+    settings: dict[str, Any] = {"severity": severity, "triton": triton}
+    settings |= {"select": listed(select), "extend_select": listed(extend_select), "ignore": listed(ignore)}
     if paths:
-        if option := filters.first_given(given):
-            raise KernelIndexError(f"{option} selects entries of an index, so it does not go with paths")
+        if filters:
+            raise KernelIndexError(f"{first_option(filters)} selects entries of an index, so it does not go with paths")
         report = lint_files(paths, settings)
     elif not db.exists():
         raise KernelIndexError(f"there is no index {db}: to check files, name them, as in `kernelindex lint .`")
     else:
         with reporting(db, wait) as index:
-            report = index.lint(filters.filters_of(given), workers=workers, **settings)
+            report = index.lint(workers=workers, **settings, **filters)
     _write(report, kind, output, in_index=not paths)
     say_totals(report, in_index=not paths)
     if report.findings and not exit_zero:

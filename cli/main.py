@@ -12,7 +12,7 @@ from .terminal import escaping_standard_streams
 
 
 def _run() -> int:
-    """`lint PATH...` with no option runs on every save or commit, so it does without typer, which is slow to start."""
+    """Run the command. A plain `lint PATH...` runs on every save, so it bypasses typer, which is slow to import."""
     match sys.argv[1:]:
         case ["lint", *paths] if paths and not any(path.startswith("-") for path in paths):
             return lint_with_defaults([Path(path) for path in paths])

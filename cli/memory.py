@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Never look for garbage among what the block makes. That suits imports, and data that is needed to the end."""
+    """Exempt the objects that the block creates from garbage collection. Use it for those that live to the end."""
     gc.disable()
     try:
         yield

@@ -16,14 +16,22 @@ Wait = Annotated[
     float, typer.Option("--wait", min=0, metavar="SECONDS", help="How long to wait if another program holds the index.")
 ]
 Workers = Annotated[
-    int | None, typer.Option("--workers", min=1, metavar="N", help="Processes. Default: one a core, for index up to 8.")
+    int | None,
+    typer.Option("--workers", min=1, metavar="N", help="The number of processes. Default: one for each core."),
+]
+IndexWorkers = Annotated[
+    int | None,
+    typer.Option("--workers", min=1, metavar="N", help="The number of processes. Default: one for each core, up to 8."),
 ]
 Ray = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT, or at auto.")
 ]
+Entry = Annotated[
+    str, typer.Argument(metavar="ENTRY", help="An entry_id, or a uuid or entry point that only one entry has.")
+]
 MemoryLimit = Annotated[
     float | None,
-    typer.Option(min=0.01, metavar="GB", help="For each worker. Default: its share of the machine's, at least 4."),
+    typer.Option(min=0.01, metavar="GB", help="Host memory for each worker. Default: its share, at least 4."),
 ]
 FormatOption = Annotated[
     Format | None, typer.Option("--format", "-f", help="Default: by the extension of --output, else a table.")

@@ -7,7 +7,7 @@ import typer
 
 from ..runtime.errors import KernelIndexError
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import chosen, emit, say
+from .output import emit, say
 from .progress import reporting, resumable
 
 
@@ -21,13 +21,14 @@ def origins(
         ),
     ] = None,
     cache: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For fetched commits. Default: ~/.cache/kernelindex/git.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Where fetched commits are kept. Default: ~/.cache/kernelindex/git."),
     ] = None,
     base_url: Annotated[
         str, typer.Option(metavar="URL", help="Fetch from URL/OWNER/NAME: https://, http:// or file://.")
     ] = "https://github.com",
     again: Annotated[bool, typer.Option("--again", help="Look up rows that already have an answer, too.")] = False,
-    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Repositories at a time.")] = 4,
+    workers: Annotated[int, typer.Option(min=1, metavar="N", help="How many repositories are read at once.")] = 4,
     timeout: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long a server may stay silent.")] = 60,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
@@ -43,7 +44,6 @@ def origins(
     from ..queries import Result
     from ..runtime.git import REFUSALS, token_hint
 
-    chosen(format, output)
     clones = dict(map(_clone, clone or []))
     with resumable("origins"), reporting(db, wait) as index:
         report = index.origins(

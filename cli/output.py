@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from ..runtime.errors import KernelIndexError, printable
+from ..runtime.errors import printable
 from .terminal import escaping
 
 if TYPE_CHECKING:
@@ -40,10 +40,7 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 def chosen(kind: Format | None, output: Path | None) -> Format:
     """Return the format to write: `kind` if it is given, else that of the extension of `output`, else a table."""
-    kind = kind or _EXTENSIONS.get(output.suffix.lower() if output else "", Format.table)
-    if kind is Format.parquet and output is None:
-        raise KernelIndexError("--format parquet needs --output FILE")
-    return kind
+    return kind or _EXTENSIONS.get(output.suffix.lower() if output else "", Format.table)
 
 
 def emit(result: "Result", kind: Format | None = None, output: Path | None = None) -> None:

@@ -1,8 +1,10 @@
 """Generates the reference pages: `python -m kernelindex.cli.pages docs`."""
 
 import inspect
+import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +15,34 @@ from ..indexer.lint.manual import rules_page
 from ..queries.library import CHARTS
 from ..store import schema, writing
 from .commands import app
+from .filters import FILTERS
 
 _COMMANDS = """\
 # Commands
 
 Generated from the commands' help by `make docs`.
 
-- `--db PATH` names the index. The default is `KERNELINDEX_DB`, else `kernelindex.duckdb`.
-- Rows print as `--format table`, `csv`, `json` (a list of objects), `jsonl` or `markdown`. `--output FILE` writes them
-  to a file, in the format of its extension, `.parquet` included. It never overwrites an index.
+- `--format json` prints a list of objects. Parquet needs `--output`, which [never replaces an input or an
+  index](index-file.md#what-an-output-may-replace).
 - Data goes to stdout. Progress, totals and errors go to stderr.
 - On a terminal, control characters are shown as escapes, such as `\\x1b`, and Parquet is refused.
 - The exit status is 0 when done, 1 when a check that you asked for found something, and 2 when it could not run.
 - In CSV, text that starts with `=`, `+`, `-`, `@`, a tab or a carriage return gets a leading `'`, so that a spreadsheet
   does not run it as a formula. Lists are written as JSON. For the exact text, use JSON or Parquet.
 - `kernelindex --install-completion` sets up tab completion for your shell. `--show-completion` prints the script.
+
+## Common options
+
+{common}
+
+## Filters
+
+[Export](export.md#filters) says exactly which rows each keeps. Only `export` leaves out rows that were not read whole.
+
+{filters}
 """
+_COMMON = ("db", "wait", "format", "output")
+_PYTHON_TYPE = re.compile(r" <(?:str|path|list\[\w+\])>")
 
 _QUERIES = """\
 # Named queries
@@ -75,14 +89,38 @@ def _command(name: str, command: Any) -> str:
     context = command.context_class(command, info_name=name)
     text, *examples = inspect.cleandoc(command.help or "").split("Example: ")
     usage = " ".join(["kernelindex", name, *command.collect_usage_pieces(context)])
-    records = [record for parameter in command.params if (record := parameter.get_help_record(context))]
-    rows = [(f"`{option}`", " ".join(meaning.split())) for option, meaning in records]
-    parts = [f"## {name}", f"`{usage}`", text.strip()]
+    parts = [f"## {name}", f"`{re.sub(r'[{}]', '', usage)}`", text.strip()]
     if examples:
         parts.append("\n".join(["```sh", *map(str.strip, examples), "```"]))
-    if rows:
-        parts.append("\n".join(["| Argument | Meaning |", "|---|---|", *map(_row, rows)]))
+    options = _options(command)
+    common = [key for key in _COMMON if options.get(key) == _shared()[key]]
+    filters = list(FILTERS) if FILTERS.keys() <= options.keys() else []
+    if own := [row for key, row in options.items() if key not in (*common, *filters)]:
+        parts.append(_table(own))
+    if also := [f"`--{key}`" for key in common] + ["the [filters](#filters)"] * bool(filters):
+        parts.append(f"It also takes {', '.join(also)}.")
     return "\n\n".join(parts) + "\n"
+
+
+def _options(command: Any) -> dict[str, tuple[str, str]]:
+    """Return the spelling and help of each of a command's parameters, by name. Python's types are left out."""
+    context = command.context_class(command)
+    records = {parameter.name: parameter.get_help_record(context) for parameter in command.params}
+    return {
+        name: (f"`{_PYTHON_TYPE.sub('', record[0])}`", " ".join(record[1].split()))
+        for name, record in records.items()
+        if record
+    }
+
+
+@cache
+def _shared() -> dict[str, tuple[str, str]]:
+    """Return the options of a command that has all the common ones and the filters."""
+    return _options(commands()["export"])
+
+
+def _table(rows: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(["| Argument | Meaning |", "|---|---|", *map(_row, rows)])
 
 
 def _row(cells: tuple[str, str]) -> str:
@@ -91,7 +129,13 @@ def _row(cells: tuple[str, str]) -> str:
 
 def commands_page(program: typer.Typer = app) -> str:
     """Return the page that lists each command of `program`, with its help and options."""
-    return "\n".join([_COMMANDS, *(_command(name, command) for name, command in commands(program).items())])
+    common, filters = (_table(_shared()[name] for name in names) for names in (_COMMON, FILTERS))
+    return "\n".join(
+        [
+            _COMMANDS.format(common=common, filters=filters),
+            *(_command(name, command) for name, command in commands(program).items()),
+        ]
+    )
 
 
 def _query(query: queries.Query) -> str:

@@ -6,12 +6,12 @@ import typer
 
 from ..runtime.errors import KernelIndexError
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import chosen, emit, opened
+from .output import emit, opened
 
 
 def query(
     what: Annotated[
-        str | None, typer.Argument(metavar="[NAME|SQL|FILE.sql]", help="Leave out to list the names.")
+        str | None, typer.Argument(metavar="NAME|SQL|FILE.sql", help="Leave out to list the names.")
     ] = None,
     param: Annotated[list[str] | None, typer.Option("--param", "-p", metavar="KEY=VALUE", help="Sets $KEY.")] = None,
     limit: Annotated[int | None, typer.Option(min=0, metavar="N", help="Only the first N rows.")] = None,
@@ -29,7 +29,6 @@ def query(
     from .. import queries
     from ..api import Index
 
-    chosen(format, output)
     if what is None:
         emit(Index.named_queries(charts=every), format, output)
     elif sql:

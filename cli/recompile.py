@@ -1,14 +1,18 @@
 """`kernelindex recompile`"""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..validator.deriving import DEFAULT_TIMEOUT
 from ..validator.recompiling.records import RecompileOptions
-from . import deriving, filters
+from . import deriving
+from .filters import with_filters
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, MemoryLimit, Ray, Wait, Workers
+
+if TYPE_CHECKING:
+    from ..api.options import FilterOptions
 
 
 class Dtype(StrEnum):
@@ -19,28 +23,16 @@ class Dtype(StrEnum):
     float16 = "float16"
 
 
+@with_filters
 def recompile(
     name: deriving.Name,
-    dtype: Annotated[Dtype, typer.Option(help="Of the parameters and the floating-point inputs.")] = Dtype.float32,
+    dtype: Annotated[Dtype, typer.Option(help="The dtype of the parameters and float inputs.")] = Dtype.float32,
     gradients: Annotated[
         bool, typer.Option("--gradients", help="Also save what a backward pass needs, as KernelBook's rows do.")
     ] = False,
     seed: deriving.Seed = RecompileOptions.seed,
-    source: filters.Source = None,
-    license: filters.License = None,
-    verdict: filters.Verdict = None,
-    verified: filters.Verified = False,
-    vetted: filters.Vetted = False,
-    check: filters.Check = None,
-    op: filters.Op = None,
-    pattern: filters.Pattern = None,
-    pure_triton: filters.PureTriton = False,
-    distinct: filters.Distinct = None,
-    decontaminate: filters.Decontaminate = None,
-    min_speedup: filters.Speedup = None,
-    min_chars: filters.Chars = None,
-    max_chars: filters.Chars = None,
-    where: filters.Where = None,
+    *,
+    filters: "FilterOptions",
     sample: deriving.Sample = None,
     limit: deriving.Limit = None,
     again: deriving.Again = False,

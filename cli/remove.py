@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import chosen, emit, say
+from .output import emit, say
 
 
 def remove(
-    names: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Names from `kernelindex query sources`.")],
+    names: Annotated[list[str], typer.Argument(metavar="SOURCE", help="Names from `kernelindex query sources`.")],
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
@@ -22,7 +22,6 @@ def remove(
     from ..api import Index
     from ..queries import Result
 
-    chosen(format, output)
     removed = Index(db, wait=wait).remove(names)
     emit(Result.of(removed), format, output)
     say(f"Removed {sum(source.entries for source in removed):,} rows from {db}")

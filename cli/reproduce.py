@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Output, Wait
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Entry, Output, Wait
 from .output import opened
 
 
 def reproduce(
-    entry: Annotated[str, typer.Argument(help="An entry_id, or a uuid or entry point that only one entry has.")],
+    entry: Entry,
     repaired: Annotated[bool, typer.Option("--repaired", help="Test the repair that `validate` stored.")] = False,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,

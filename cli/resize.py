@@ -1,14 +1,18 @@
 """`kernelindex resize`"""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..validator.deriving import DEFAULT_TIMEOUT
 from ..validator.resizing.records import ResizeOptions
-from . import deriving, filters
+from . import deriving
+from .filters import with_filters
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, MemoryLimit, Ray, Wait, Workers
+
+if TYPE_CHECKING:
+    from ..api.options import FilterOptions
 
 
 class Sizes(StrEnum):
@@ -18,31 +22,19 @@ class Sizes(StrEnum):
     odd = "odd"
 
 
+@with_filters
 def resize(
     name: deriving.Name,
     sizes: Annotated[Sizes, typer.Option(help="odd: small, and no multiple of a block.")] = Sizes.realistic,
     max_memory: Annotated[
-        float, typer.Option(metavar="GIB", help="For the inputs, parameters and intermediate results of a call.")
+        float, typer.Option(metavar="GIB", help="The most memory that one call of a module may allocate.")
     ] = ResizeOptions.max_bytes / 2**30,
     max_gflops: Annotated[
-        float, typer.Option(metavar="N", help="Billions of operations for a call.")
+        float, typer.Option(metavar="N", help="The most GFLOP that one call may compute.")
     ] = ResizeOptions.max_flops / 1e9,
     seed: deriving.Seed = ResizeOptions.seed,
-    source: filters.Source = None,
-    license: filters.License = None,
-    verdict: filters.Verdict = None,
-    verified: filters.Verified = False,
-    vetted: filters.Vetted = False,
-    check: filters.Check = None,
-    op: filters.Op = None,
-    pattern: filters.Pattern = None,
-    pure_triton: filters.PureTriton = False,
-    distinct: filters.Distinct = None,
-    decontaminate: filters.Decontaminate = None,
-    min_speedup: filters.Speedup = None,
-    min_chars: filters.Chars = None,
-    max_chars: filters.Chars = None,
-    where: filters.Where = None,
+    *,
+    filters: "FilterOptions",
     sample: deriving.Sample = None,
     limit: deriving.Limit = None,
     again: deriving.Again = False,

@@ -31,7 +31,7 @@ class _Options(NamedTuple):
     output: Path | None
 
     def over(self, context: typer.Context) -> "_Options":
-        """Each option that is not given after the subcommand comes from before it."""
+        """Return these options, with the values from before the subcommand for those not given after it."""
         sources = {name: context.get_parameter_source(name) for name in self._fields}
         given = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
         before: _Options = context.obj
@@ -74,8 +74,8 @@ def list_runs(
 @runs.command()
 def diff(
     context: typer.Context,
-    before: Annotated[str, typer.Argument(metavar="[A]", help=_RUN)] = "previous",
-    after: Annotated[str, typer.Argument(metavar="[B]", help=_RUN)] = "latest",
+    before: Annotated[str, typer.Argument(metavar="A", help=_RUN)] = "previous",
+    after: Annotated[str, typer.Argument(metavar="B", help=_RUN)] = "latest",
     fail: Annotated[bool, typer.Option("--fail-on-regression", help="Exit with 1 if a verdict got worse.")] = False,
     fail_slow: Annotated[
         bool, typer.Option("--fail-on-slowdown", help="Exit with 1 if a row got slower, beyond the noise.")
@@ -115,7 +115,7 @@ def diff(
 def export(
     context: typer.Context,
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]... FILE", help=f"{_RUN} Default: all. FILE may be --output.")
+        list[str] | None, typer.Argument(metavar="RUN|FILE", help="The runs (default: all), then the file to write.")
     ] = None,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
@@ -139,7 +139,7 @@ def export(
 @runs.command("import")
 def import_(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files from `runs export`.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Files from `runs export`.")],
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
@@ -152,7 +152,6 @@ def import_(
     from ..queries import Result
 
     options = _Options(db, wait, format, output).over(context)
-    chosen(options.format, options.output)
     done = options.runs.import_(files)
     emit(Result.of(done), options.format, options.output)
     verdicts, matching = sum(run.verdicts for run in done), sum(run.matching for run in done)

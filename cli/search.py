@@ -1,41 +1,32 @@
 """`kernelindex search`"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from . import filters
+from .filters import with_filters
 from .memory import uncollected
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait, Workers
 from .output import chosen, counted, emit, say
 from .progress import index_at
 
+if TYPE_CHECKING:
+    from ..api.options import FilterOptions
+
 _TABLE_ROWS = 100
 
 
+@with_filters
 def search(
-    shape: Annotated[str, typer.Argument(metavar="PATTERN", help="Python, with $A for an expression and $$$ for any.")],
+    shape: Annotated[str, typer.Argument(metavar="PATTERN", help="Python, with $A for one expression, $$$ for many.")],
     scope: Annotated[
-        str, typer.Option("--in", metavar="PART", help="kernels, the host code around them, modules, or all.")
+        str, typer.Option("--in", metavar="PART", help="Where to look: kernels, host (code), modules or all.")
     ] = "all",
     limit: Annotated[
         int | None, typer.Option(min=0, metavar="N", help=f"Only the first N rows. A printed table has {_TABLE_ROWS}.")
     ] = None,
-    source: filters.Source = None,
-    license: filters.License = None,
-    verdict: filters.Verdict = None,
-    verified: filters.Verified = False,
-    vetted: filters.Vetted = False,
-    check: filters.Check = None,
-    op: filters.Op = None,
-    pattern: filters.Pattern = None,
-    pure_triton: filters.PureTriton = False,
-    distinct: filters.Distinct = None,
-    decontaminate: filters.Decontaminate = None,
-    min_speedup: filters.Speedup = None,
-    min_chars: filters.Chars = None,
-    max_chars: filters.Chars = None,
-    where: filters.Where = None,
+    *,
+    filters: "FilterOptions",
     workers: Workers = None,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,
@@ -51,8 +42,7 @@ def search(
     with uncollected():
         from ..queries import Result
 
-        kept = filters.filters_of(locals())
-        found = index_at(db, wait).search(shape, kept, scope=scope, enough=limit, workers=workers)
+        found = index_at(db, wait).search(shape, scope=scope, enough=limit, workers=workers, **filters)
     shown = found.head(limit)
     emit(Result(shown.table.drop_columns("bindings"), shown.notices) if is_table else shown, format, output)
     entries = len(found.table["entry_id"].unique())

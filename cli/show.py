@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from ..runtime.errors import printable
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Entry, Format, FormatOption, Output, Wait
 from .output import chosen, emit, opened, say
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def show(
-    entry: Annotated[str, typer.Argument(help="An entry_id, or a uuid or entry point that only one entry has.")],
+    entry: Entry,
     original: Annotated[bool, typer.Option("--original", help="Print Inductor's raw output too.")] = False,
     db: Db = DEFAULT_DB,
     wait: Wait = DEFAULT_WAIT,

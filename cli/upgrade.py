@@ -1,13 +1,13 @@
 """`kernelindex upgrade`"""
 
-from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Ray, Wait, Workers
-from .output import chosen, emit, say
+from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, IndexWorkers, Output, Ray, Wait
+from .output import emit, say
 from .progress import reporting
 
 
 def upgrade(
     db: Db = DEFAULT_DB,
-    workers: Workers = None,
+    workers: IndexWorkers = None,
     ray: Ray = None,
     wait: Wait = DEFAULT_WAIT,
     format: FormatOption = None,
@@ -20,7 +20,6 @@ def upgrade(
     from ..indexer.merge import Totals
     from ..queries import Result
 
-    chosen(format, output)
     with reporting(db, wait) as index:
         report = index.upgrade(workers=workers, ray=ray)
     emit(Result.of(report.sources, Totals._fields), format, output)

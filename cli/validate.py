@@ -7,7 +7,7 @@ import typer
 
 from ..validator.records import Settings
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, MemoryLimit, Output, Ray, Wait, Workers
-from .output import chosen, emit, say
+from .output import emit, say
 from .progress import reporting, resumable
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def validate(
         float,
         typer.Option(metavar="SECONDS", help="The time allowed for a row. A solution gets it again for each check."),
     ] = Settings.timeout,
-    trials: Annotated[int, typer.Option(metavar="N", help="Comparisons a row, at least 2.")] = Settings.trials,
+    trials: Annotated[int, typer.Option(metavar="N", help="Trials for each row, at least 2.")] = Settings.trials,
     seed: Annotated[
         int, typer.Option(min=0, max=2**31 - 1, metavar="N", help="The seed that the trials' seeds follow from.")
     ] = Settings.seed,
@@ -61,7 +61,9 @@ def validate(
     preset: Annotated[
         Preset, typer.Option(help="kernelbench: that benchmark's tolerances and precision, and train mode.")
     ] = Preset.strict,
-    arch: Annotated[str, typer.Option(help="The GPU architecture that compile builds for.")] = Settings.arch,
+    arch: Annotated[
+        str, typer.Option(metavar="sm_NN", help="The GPU that the back end compile builds for.")
+    ] = Settings.arch,
     time: Annotated[bool, typer.Option("--time", help="Time the rows that pass against eager.")] = False,
     time_compile: Annotated[bool, typer.Option("--time-compile", help="Time them against torch.compile too.")] = False,
     other_shapes: Annotated[
@@ -71,7 +73,7 @@ def validate(
         str, typer.Option(metavar="NAME", help="What to call in a solution that is a function.")
     ] = Settings.function,
     speed_patches: Annotated[
-        bool, typer.Option(help="Apply our patches of torch and Triton that only save time.")
+        bool, typer.Option(help="Apply the patches of torch and Triton that only save time.")
     ] = Settings.speed_patches,
     again: Annotated[bool, typer.Option("--again", help="Judge rows that already have a verdict, too.")] = False,
     memory_limit: MemoryLimit = None,
@@ -86,7 +88,6 @@ def validate(
     from ..queries import Result
     from ..validator import job
 
-    chosen(format, output)
     say("This executes the corpus's code, in a scratch folder and without your environment's secrets.")
     with resumable("verdicts"), reporting(db, wait) as index:
         report = index.validate(

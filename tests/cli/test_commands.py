@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from kernelindex import queries
+from kernelindex.cli.filters import FILTERS
+from kernelindex.cli.pages import commands
 
 TWO = "SELECT uuid, licenses FROM entries WHERE uuid < 2 ORDER BY uuid"
 TEXTS = {
@@ -91,7 +93,7 @@ def test_the_listing_needs_no_index(run):
         (["query", "--limt", "3"], "--limit"),
         (["quer"], "No such command 'quer'"),
         (["runs", "diff", "--bogus"], "runs diff --help"),
-        (["index"], "Missing argument 'SOURCE...'"),
+        (["index"], "Missing argument 'SOURCE'"),
         (["export", "subset", "--layout", "xml"], "'xml' is not one of"),
         (["analyze", "--workers", "0"], "--workers"),
         (["query", "--db"], "requires an argument"),
@@ -163,3 +165,20 @@ def test_demo_twice_gives_one_report(program, tmp_path):
     assert re.search(r"(\d+) read = \1 indexed \+ 0 with problems", first.stderr)
     assert ["sample", "28", "0", "1", "37", "39", "20"] in [line.split() for line in first.stdout.splitlines()]
     assert (tmp_path / "kernelindex.duckdb").is_file()
+
+
+@pytest.mark.parametrize("command", ["search", "lint", "resize", "recompile", "export"])
+def test_a_command_with_filters_has_them_all(command):
+    assert FILTERS.keys() <= {parameter.name for parameter in commands()[command].params}
+
+
+def test_filters_reach_the_command_as_they_were_typed(program, sample_db):
+    def entries(*filters):
+        done = program("search", "tl.store($$$)", "--db", sample_db, "--format", "json", *filters)
+        return {row["entry_id"] for row in json.loads(done.stdout)} if done.returncode == 0 else done.stderr
+
+    assert entries("--op", "sigmoid,mul") == entries("--op", "sigmoid", "--op", "mul") > set()
+    assert entries("--max-chars", "0") == set()
+    assert "--source a,b: not found" in entries("--source", "a,b")
+    assert "run `kernelindex lint`" in entries("--without-findings", "error")
+    assert "--min-chars selects entries of an index" in program("lint", ".", "--min-chars", "0").stderr
