@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,12 +17,14 @@ from ...store.runs import use_run
 from ..filters import Stage
 from ..source_licenses import license_warnings
 from .attribution import write_attribution
+from .card import dataset_card
 from .folder import building, check_free, occupied
 from .layouts import WRITERS, Split
-from .manifest import Manifest, describe
+from .manifest import Manifest, describe, torch_version
 from .preparing import Preparer
 from .readiness import analyze_if_needed, check_plan, with_run_id
 from .records import Code, Dropped, Plan, Prepared, Row, Tools, Written
+from .repeats import code_digest, repeats_notice
 from .sampling import places
 from .screening import select
 from .selection import Selection
@@ -66,7 +68,7 @@ def export(
         tools: The validator's functions that port code and build scripts.
         wait: Seconds to wait if another process holds the index.
         progress: Called after each row.
-        notice: Called with a message before `analyze` is run, and about rows that are missing or unchecked.
+        notice: Called with a message before `analyze` is run, and about rows that are missing, unchecked or repeated.
 
     Returns:
         The funnel, the size of each split, and any differences from the manifest.
@@ -104,17 +106,26 @@ def export(
             for item in _write(Split(new, name, plan, tools), prepare(rows, chosen)):
                 written.append(item)
                 progress("exporting", len(written), len(chosen.rows))
-        write_attribution(new, plan, chosen, written, warning)
-        manifest = describe(new, plan, chosen, written, counter.sha256 if counter else None)
+        torch = torch_version(new, earlier)
+        write_attribution(new, dataset_card(plan, chosen, written, warning, torch), chosen, written)
+        manifest = describe(new, plan, chosen, written, counter.sha256 if counter else None, torch)
         manifest.write(new)
         differences = earlier.differences(manifest) if earlier else []
         if differences and occupied(folder):
             raise KernelIndexError(f"{folder} is left as it is, since {'; '.join(differences)}")
-    repaired = sum("repaired" in item.changes for item in written)
-    sizes, updated = {name: len(rows) for name, rows in splits.items()}, earlier.updated(manifest) if earlier else []
-    report = ExportReport(chosen.funnel, sizes, repaired, warning, differences, warnings, updated)
-    return report._replace(
-        cleaned=sum("cleaned" in item.changes for item in written), unclean=[*manifest.unclean.items()]
+    if line := repeats_notice(written):
+        notice(line)
+    changes = Counter(change for item in written for change in item.changes)
+    return ExportReport(
+        funnel=chosen.funnel,
+        splits={name: len(rows) for name, rows in splits.items()},
+        repaired=changes["repaired"],
+        warning=warning,
+        differences=differences,
+        license_warnings=warnings,
+        updated=earlier.updated(manifest) if earlier else [],
+        cleaned=changes["cleaned"],
+        unclean=[*manifest.unclean.items()],
     )
 
 
@@ -125,16 +136,17 @@ def _license_warnings(con: duckdb.DuckDBPyConnection, plan: Plan, chosen: Select
 
 
 def _write(split: Split, items: Iterable[Prepared]) -> Iterator[Written]:
-    notes: deque[Prepared] = deque()
+    """Write `items` with the layout's writer, and yield what became of each."""
+    pending: deque[Prepared] = deque()
 
     def rows() -> Iterator[tuple[Row, Code]]:
         for item in items:
-            notes.append(item)
+            pending.append(item)
             yield item.row, item.code
 
     for file in WRITERS[split.plan.layout](split, rows()):
-        item = notes.popleft()
-        yield Written(item.row, split.name, file, item.changes, item.unclean)
+        item = pending.popleft()
+        yield Written(item.row, split.name, file, item.changes, code_digest(split.plan, item), item.unclean)
 
 
 def _tell_of_shortfalls(plan: Plan, chosen: Selection, notice: Notice) -> None:

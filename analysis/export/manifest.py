@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
+from importlib import metadata
 from pathlib import Path
 
 import pyarrow
@@ -13,6 +14,7 @@ from ...runtime.errors import KernelIndexError, first_line
 from ...runtime.serialization import from_json
 from ...store.outputs import EXPORT_MANIFEST, EXPORT_MARK
 from .attribution import ATTRIBUTION_FILES
+from .card import NO_TORCH
 from .records import Plan, Written
 from .selection import Selection
 from .splits import parse_splits
@@ -46,6 +48,10 @@ class Manifest:
         fields = asdict(self)
         (folder / NAME).write_bytes(json.dumps({_MARK: fields.pop("format"), **fields}, indent=1).encode() + b"\n")
 
+    def has_data(self, folder: Path) -> bool:
+        """Return whether each file that is in `folder` so far has the recorded bytes."""
+        return file_digests(folder).items() <= self.files.items()
+
     def updated(self, now: "Manifest") -> list[str]:
         """Return the attribution files that differ in `now` but do not count, as this manifest has format 1."""
         return [name for name in self._changed(now) if self.format == 1 and name in ATTRIBUTION_FILES]
@@ -57,11 +63,9 @@ class Manifest:
         """Return lines on the files that differ in `now`, and on the causes. Empty if none does but `updated`."""
         updated = self.updated(now)
         names = [name for name in self._changed(now) if name not in updated]
-        return (
-            [f"these files differ: {', '.join(names[:5])}{' and more' * (len(names) > 5)}", *self._causes(now)]
-            if names
-            else []
-        )
+        if not names:
+            return []
+        return [f"these files differ: {', '.join(names[:5])}{' and more' * (len(names) > 5)}", *self._causes(now)]
 
     def _causes(self, now: "Manifest") -> Iterator[str]:
         if self.format == 1 and self.plan.layout == "files":
@@ -71,7 +75,7 @@ class Manifest:
         for label, before, after in (
             ("the SHA-256 of source", self.sources, now.sources),
             ("the count after step", self.remaining, now.remaining),
-            ("the version of", self.versions, now.versions),
+            ("the version of", self.versions, {name: now.versions.get(name, "absent") for name in self.versions}),
         ):
             for key in {**before, **after}:
                 if before.get(key) != after.get(key):
@@ -96,8 +100,27 @@ def _digest(values: Iterable[object]) -> str:
     return hashlib.sha256(json.dumps(list(values)).encode()).hexdigest()
 
 
-def describe(folder: Path, plan: Plan, chosen: Selection, written: list[Written], tokenizer: str | None) -> Manifest:
-    """Return the manifest of the export that has just been written to `folder`. `tokenizer` is that one's SHA-256."""
+def torch_version(folder: Path, earlier: Manifest | None) -> str | None:
+    """Return the version of torch that the data in `folder` was ported for, or `NO_TORCH`.
+
+    Data that repeats an `earlier` export keeps that one's version, so that its card is repeated on any machine. That is
+    None for a manifest from before the version was recorded.
+    """
+    if earlier and earlier.has_data(folder):
+        return earlier.versions.get("torch")
+    try:
+        return metadata.version("torch")
+    except metadata.PackageNotFoundError:
+        return NO_TORCH
+
+
+def describe(
+    folder: Path, plan: Plan, chosen: Selection, written: list[Written], tokenizer: str | None, torch: str | None
+) -> Manifest:
+    """Return the manifest of the export that has just been written to `folder`.
+
+    `tokenizer` is the SHA-256 of the tokenizer's file, and `torch` the result of `torch_version`.
+    """
     inputs = {
         "rows": _digest(row.entry_id for row in chosen.rows),
         "code": _digest(row.code_hash for row in chosen.rows),
@@ -107,7 +130,7 @@ def describe(folder: Path, plan: Plan, chosen: Selection, written: list[Written]
         "splits": _digest((item.row.entry_id, item.split) for item in written),
     }
     versions = {"kernelindex": __version__, "pyarrow": pyarrow.__version__}
-    versions |= {"the tokenizer": tokenizer} if tokenizer else {}
+    versions |= {name: value for name, value in (("the tokenizer", tokenizer), ("torch", torch)) if value}
     sources = {source.source: source.sha256 for source in chosen.sources}
     remaining = {stage.step: stage.remaining for stage in chosen.funnel}
     unclean = {item.row.entry_id: item.unclean for item in written if item.unclean}

@@ -162,6 +162,7 @@ class Written(NamedTuple):
     split: str
     file: str
     changes: tuple[str, ...]
+    digest: bytes  # of its code as it was written
     unclean: str | None = None
 
 

@@ -39,9 +39,7 @@ _LICENSE_TEXTS = """SELECT coalesce(repo_name, ''), coalesce(sha, ''), list_sort
 FROM origin_lookups o SEMI JOIN (FROM entries SEMI JOIN kept USING (entry_id)) e
 ON o.code_hash = e.code_hash AND o.repo_name IS NOT DISTINCT FROM e.repo_name AND o.sha IS NOT DISTINCT FROM e.sha
 WHERE license_text <> '' GROUP BY ALL"""
-_INFERRED = (
-    """SELECT entry_id, inferred_sha, license_spdx FROM origins SEMI JOIN kept USING (entry_id) WHERE inferred"""
-)
+_INFERRED = "SELECT entry_id, inferred_sha, license_spdx FROM origins SEMI JOIN kept USING (entry_id) WHERE inferred"
 _SOURCES = """SELECT source, revision, sha256, license, license_link, license_text, location,
     'Made by kernelindex ' || command || ' from the modules of ' || parents || '.'
 FROM sources LEFT JOIN derivations USING (source) LEFT JOIN (

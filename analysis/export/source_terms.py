@@ -33,6 +33,11 @@ def link(source: Source) -> str | None:
     return None
 
 
+def summary(source: Source) -> str:
+    """Return the source's licence with where to find it, as in `MIT (LICENSE)`."""
+    return (source.license or "none declared") + (f" ({place})" if (place := link(source)) else "")
+
+
 def license_file(sources: Sequence[Source]) -> str | None:
     """Return the content of `FILE`: the only licence text, or each under its sources' names. None if there is none."""
     names: dict[str, list[str]] = {}

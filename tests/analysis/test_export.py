@@ -1,3 +1,4 @@
+import hashlib
 import json
 import random
 import shlex
@@ -5,10 +6,12 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib import metadata
 
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from indexing_tools import save
 from typer.testing import CliRunner
 
 from kernelindex.analysis.analyze import analyze
@@ -291,3 +294,69 @@ def test_a_giant_group_is_reported():
 def test_bad_splits(text):
     with pytest.raises(KernelIndexError, match="NAME=SHARE"):
         parse_splits([text])
+
+
+def test_rows_with_the_same_code_are_pointed_out(sample_rows, tmp_path):
+    swish, conv = sample_rows["GatedSwish"] | {"uuid": 1}, sample_rows["ConvThenRelu"] | {"uuid": 2}
+    edited = conv | {"triton_code": conv["triton_code"] + "\nEDITED = 1\n"}
+    tables = [
+        save(tmp_path / "a.jsonl", [swish, conv, conv | {"uuid": 3}]),
+        save(tmp_path / "b.jsonl", [swish, edited]),
+    ]
+    index(tables, db := tmp_path / "two.duckdb", workers=1)
+
+    def said(plan):
+        export(db, tmp_path / "out", plan, tools(), notice=(lines := []).append)
+        return [line.partition(": ")[2].partition(". `")[0] for line in lines if "the same code" in line]
+
+    assert said(Plan()) == ["2, of which 1 repeat another source (b.jsonl:1 repeats a.jsonl:1)"]
+    assert said(Plan(layout="kernelbench")) == ["3, of which 2 repeat another source (b.jsonl:1 repeats a.jsonl:1)"]
+    assert said(Plan(Filters(sources=("a.jsonl",)))) == ["1 (a.jsonl:3 repeats a.jsonl:2)"]
+    assert said(Plan(Filters(sources=("b.jsonl",)))) == []
+
+
+@pytest.fixture(scope="module")
+def old_helper(make_index, sample_rows):
+    """An index whose one row calls a helper as torch 2.5 did."""
+    row, call = (
+        sample_rows["GatedSwish"],
+        "triton_helpers.bucketize_binary_search(tmp0, in_ptr0, tl.int64, False, 4, [1])",
+    )
+    return make_index([row | {"triton_code": row["triton_code"].replace("tl.sigmoid(tmp2)", call)}])
+
+
+def with_torch(monkeypatch, version):
+    def installed(package):
+        if version is None:
+            raise metadata.PackageNotFoundError(package)
+        return version
+
+    monkeypatch.setattr(metadata, "version", installed)
+
+
+@pytest.mark.parametrize(("version", "named"), [("2.14.1", "torch 2.14.1"), (None, "every supported torch")])
+def test_the_card_names_the_torch_that_helpers_are_ported_for(old_helper, tmp_path, monkeypatch, version, named):
+    with_torch(monkeypatch, version)
+    export(old_helper, tmp_path / "first", Plan(), tools())
+    assert f"are given the arguments of {named}. | 1 |" in (tmp_path / "first" / "README.md").read_text()
+    with_torch(monkeypatch, "2.16.0")
+    assert export(old_helper, tmp_path / "again", read_manifest(tmp_path / "first"), tools()).differences == []
+    assert contents(tmp_path / "again") == contents(tmp_path / "first")
+
+    other = tools()._replace(port=lambda code: (code + "\n", ("helper_calls",)))
+    differences = export(old_helper, tmp_path / "other", read_manifest(tmp_path / "first"), other).differences
+    assert f"the version of torch was {version or 'not installed'}, and is 2.16.0" in differences
+    assert "the arguments of torch 2.16.0." in (tmp_path / "other" / "README.md").read_text()
+
+
+def test_a_card_that_named_no_torch_is_repeated(old_helper, tmp_path):
+    export(old_helper, tmp_path / "first", Plan(), tools())
+    manifest = read_manifest(tmp_path / "first")
+    card = (
+        (tmp_path / "first" / "README.md")
+        .read_text()
+        .replace(f"of torch {manifest.versions.pop('torch')}.", "of today's.")
+    )
+    manifest.files["README.md"] = hashlib.sha256(card.encode()).hexdigest()
+    assert export(old_helper, tmp_path / "again", manifest, tools()).differences == []
+    assert "the arguments of today's." in (tmp_path / "again" / "README.md").read_text()
