@@ -26,7 +26,7 @@ _PARSING = threading.Lock()  # parsing changes the process's warning filters and
 
 
 class Code:
-    """The text of a `@triton.jit` function or of a class, with its decorators. What it derives is computed once."""
+    """The text of a `@triton.jit` function or of a class, with its decorators. Its properties are cached."""
 
     def __init__(self, name: str, text: str, is_class: bool = False) -> None:
         self.name, self.text, self.is_class = name, text, is_class

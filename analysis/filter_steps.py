@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .filters import Filters
 
 _CHARS = "coalesce(python_chars, 0) + coalesce(triton_chars, 0)"
+_IN_CODE = "t.kind NOT IN ('value', 'shape')"  # the other problems mean that code is missing or unread
 _VERDICT = "coalesce('its verdict is ' || status, 'it has not been validated')"
 _NOT_PURE = """CASE WHEN status = 'bypassed' THEN 'its result does not come from its kernels'
     WHEN torch_ops <> [] THEN 'torch computes ' || array_to_string(torch_ops, ', ')
@@ -40,7 +41,7 @@ class Step(NamedTuple):
 
 def steps_of(filters: "Filters") -> list[Step]:
     """Return the tests that `filters` apply to each entry on its own, in order."""
-    groups = (_origin_steps, _verdict_steps, _content_steps, _performance_steps, _training_steps)
+    groups = (_origin_steps, _verdict_steps, _content_steps, _speed_steps, _quality_steps, _length_and_where_steps)
     return [step for group in groups for step in group(filters)]
 
 
@@ -72,8 +73,8 @@ def _origin_steps(filters: "Filters") -> Iterator[Step]:
     if filters.sources:
         yield Step("source", f"source IN {_sql_list(filters.sources)}", "'its source is ' || source")
     if not filters.keep_broken:
-        keeps = "NOT EXISTS " + _subquery("problems", "1", "t.kind NOT IN ('value', 'shape')")
-        yield Step("readable", keeps, _subquery("problems", "min(t.reason)", "t.kind NOT IN ('value', 'shape')"))
+        keeps = "NOT EXISTS " + _subquery("problems", "1", _IN_CODE)
+        yield Step("readable", keeps, _subquery("problems", "min(t.reason)", _IN_CODE))
     if filters.licenses:
         names, table = _sql_list(name.lower() for name in filters.licenses), "entry_license_categories"
         covered = f"len(spdx) > 0 AND list_has_all({names}, [lower(id) FOR id IN spdx])"
@@ -109,7 +110,7 @@ def _content_steps(filters: "Filters") -> Iterator[Step]:
         yield Step(f"pattern {name}", keeps, quoted(f"it is not tagged {name}"))
 
 
-def _performance_steps(filters: "Filters") -> Iterator[Step]:
+def _speed_steps(filters: "Filters") -> Iterator[Step]:
     if filters.pure_triton:
         keeps = definitions()["pure_entries"].statement.partition("\nWHERE ")[2]  # so that it follows `run`
         yield Step("pure Triton", keeps, _NOT_PURE)
@@ -123,7 +124,7 @@ def _performance_steps(filters: "Filters") -> Iterator[Step]:
         )
 
 
-def _training_steps(filters: "Filters") -> Iterator[Step]:
+def _quality_steps(filters: "Filters") -> Iterator[Step]:
     yield from map(_without_findings, filters.without_findings)
     if filters.decontaminate:
         kinds = _sql_list(KINDS[: KINDS.index(filters.decontaminate) + 1])
@@ -132,6 +133,9 @@ def _training_steps(filters: "Filters") -> Iterator[Step]:
         counts = f"t.kind IN {kinds}" + " AND t.kernel_name IS NULL" * filters.modules_only
         keeps = "NOT EXISTS " + _subquery("contamination", "1", counts)
         yield Step("contamination", keeps, _subquery("contamination", strongest, counts))
+
+
+def _length_and_where_steps(filters: "Filters") -> Iterator[Step]:
     bounds = ((">=", filters.min_chars), ("<=", filters.max_chars))
     if keeps := " AND ".join(f"{_CHARS} {sign} {bound:d}" for sign, bound in bounds if bound is not None):
         yield Step("length", keeps, f"'it has ' || ({_CHARS}) || ' characters'")

@@ -22,6 +22,7 @@ _LISTS = {
     "ops": "op",
     "patterns": "pattern",
     "checks": "check",
+    "without_findings": "without_findings",
 }
 _VALUES = ("distinct", "decontaminate", "min_chars", "max_chars", "where", "run", "min_speedup")
 _ROWS = "entries LEFT JOIN verdicts USING (entry_id, code_hash)"
@@ -56,14 +57,14 @@ class Filters:
     decontaminate: str | None = None  # the weakest kind of `contamination` to drop
     min_chars: int | None = None  # of the PyTorch and Triton code together
     max_chars: int | None = None
-    where: str | None = None
-    keep_broken: bool = False  # rows whose code could not be read whole
+    where: str | None = None  # a SQL condition on the columns of `entries` and `verdicts`
+    keep_broken: bool = False  # also keep rows whose code could not be read whole
     run: str | None = None  # take verdicts from this run, not from the best evidence: an id, its start, or `latest`
     min_speedup: float | None = None  # over eager, in device time
     vetted: bool = False  # modules without Triton code that are fit as tasks
-    checks: tuple[str, ...] = ()  # that must have passed for the verdict
+    checks: tuple[str, ...] = ()  # names of checks that must have passed
     modules_only: bool = False  # copied kernels do not count for `decontaminate` and splits, as in older manifests
-    without_findings: tuple[str, ...] = ()  # lint rules, or severities that stand for themselves and higher ones
+    without_findings: tuple[str, ...] = ()  # lint rules, or severities; a severity includes the higher ones
 
     def __post_init__(self) -> None:
         for name, allowed in (("distinct", LEVELS), ("decontaminate", KINDS)):
@@ -101,7 +102,8 @@ class Filters:
         """
         names = " ".join(f"WHEN ({step.keeps}) IS NOT TRUE THEN {quoted(step.name)}" for step in steps)
         of_verdicts = {"verdicts", *definitions()["verdicts"].columns} - {"entry_id"}
-        rows = _ROWS if self.where or of_verdicts & set(re.findall(r"\w+", names.lower())) else "entries"  # it is slow
+        needs_verdicts = self.where or of_verdicts & set(re.findall(r"\w+", names.lower()))
+        rows = _ROWS if needs_verdicts else "entries"  # the view `verdicts` is slow
         verdicts = f"verdicts AS ({verdicts_of(self.run)}), " if self.run else ""
         step = f"CASE {names} END" if names else "NULL::VARCHAR"
         stepped, original = f"(SELECT entry_id, source, position, {step} AS step FROM {rows})", "NULL::VARCHAR"
@@ -113,7 +115,7 @@ class Filters:
     def funnel(self, con: duckdb.DuckDBPyConnection, also: Sequence[Step] = ()) -> list[Stage]:
         """Count the entries that each step drops.
 
-        Call `export.check` first to learn whether the index has the data that the filters need.
+        Call `prerequisites.check` first to learn whether the index has the data that the filters need.
 
         Args:
             con: An open index.
@@ -139,7 +141,6 @@ class Filters:
     def arguments(self) -> list[str]:
         """Return the options of `kernelindex export` that select the same entries."""
         pairs = [(option, value) for name, option in _LISTS.items() for value in getattr(self, name)]
-        pairs += [("without_findings", name) for name in self.without_findings]
         pairs += [(name, getattr(self, name)) for name in _VALUES if getattr(self, name) not in (None, "")]
         flags = [
             f"--{name}".replace("_", "-")

@@ -110,9 +110,9 @@ class LintJob:
         return found
 
     def _batches(self, con: duckdb.DuckDBPyConnection, spool: Spool[str]) -> Iterator[Batch]:
-        """The Python files of a source are checked together. Any other text is checked once, however many have it.
+        """Batch the outdated entries: a source's Python files together, and each other distinct text once.
 
-        Those other texts wait in `spool`, so the batches can be drawn after `con` is closed.
+        Those other texts wait in `spool`, so that the batches can be read after `con` is closed.
         """
         stale = {name: entry for name, entry in self._entries.items() if not entry.is_current}
         sources = dict.fromkeys(entry.source for entry in stale.values() if (entry.path or "").endswith(".py"))
@@ -163,7 +163,7 @@ class LintJob:
         return {name: found for names, found in zip(batch.owners, results, strict=False) for name in names}
 
     def _save(self, found: Found) -> None:
-        """An index that is held or read-only costs the table its update, but not the caller its report."""
+        """Store `found`. If the index is held or read-only, give notice: the caller still gets its report."""
         if not (found and self._is_writable):
             return
         about = {"triton": self._triton, "rules": self._rules}

@@ -11,7 +11,7 @@ MODULE_OPS = f"SELECT entry_id, list(DISTINCT op) AS ops FROM {COMPUTING} GROUP 
 
 
 def computing_ops(facts: "ModuleFacts") -> list[str]:
-    """Return those ops for a module that is in no index."""
+    """Return the ops that `MODULE_OPS` would give, from the `facts` of a module that is in no index."""
     return sorted({use.op for use in facts.ops if use.in_forward} - _view_ops())
 
 

@@ -14,7 +14,9 @@ from .vocabulary import CATEGORIES, SEVERITIES, STATUSES
 
 _OPS = "SELECT op FROM ops UNION SELECT op FROM kernel_ops UNION SELECT op FROM library_calls"
 _SPDX = "SELECT DISTINCT unnest(spdx) FROM entry_license_categories"
-_CHECK_OPTIONS = dict.fromkeys(("other_shapes", "non_contiguous"), " --other-shapes")  # checks made on request
+_ANY_TIMING = "SELECT run_id FROM results WHERE timing_method > 1 LIMIT 1"
+_ANY_VERDICT = "SELECT entry_id FROM verdicts LIMIT 1"
+_ON_REQUEST = ("non_contiguous", "other_shapes")  # the checks that need `validate --other-shapes`
 
 
 def needs_analysis(filters: Filters) -> bool:
@@ -39,13 +41,9 @@ def check(con: duckdb.DuckDBPyConnection, filters: Filters) -> None:
     _check_known("verdict", filters.verdicts, list(STATUSES))
     if filters.ops:
         _check_known("op", filters.ops, _column(con, _OPS))
-    if filters.min_speedup is not None and not _column(
-        con, "SELECT run_id FROM results WHERE timing_method > 1 LIMIT 1"
-    ):
+    if filters.min_speedup is not None and not _column(con, _ANY_TIMING):
         raise KernelIndexError("no row has a device time: run `kernelindex validate --time` on a GPU")
-    if (filters.verified or filters.vetted or filters.verdicts) and not _column(
-        con, "SELECT entry_id FROM verdicts LIMIT 1"
-    ):
+    if (filters.verified or filters.vetted or filters.verdicts) and not _column(con, _ANY_VERDICT):
         raise KernelIndexError("no row has a verdict: run `kernelindex validate` or `kernelindex runs import FILE`")
     if filters.checks:
         _check_made(filters.checks, _column(con, "SELECT DISTINCT name FROM check_results"))
@@ -59,9 +57,10 @@ def check(con: duckdb.DuckDBPyConnection, filters: Filters) -> None:
 
 def _check_made(names: Iterable[str], made: list[str]) -> None:
     for name in names:
-        if name not in made and (option := _CHECK_OPTIONS.get(name, "" if not made else None)) is not None:
+        if name not in made and (name in _ON_REQUEST or not made):
+            option = " --other-shapes" if name in _ON_REQUEST else ""
             raise KernelIndexError(f"no row has the check {name}: run `kernelindex validate{option}`")
-    _check_known("check", names, [*made, *sorted(_CHECK_OPTIONS.keys() - made)])
+    _check_known("check", names, list(dict.fromkeys([*made, *_ON_REQUEST])))
 
 
 def _check_analysis(con: duckdb.DuckDBPyConnection, filters: Filters) -> None:

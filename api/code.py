@@ -92,7 +92,7 @@ class CodeMethods(IndexBase):
                 stands for any, and `$$$` for any number of arguments or statements.
             filters: The entries to search. Its fields can also be given as keywords, such as `verified=True`.
             scope: `kernels` with their device functions, the `host` code around them, PyTorch `modules`, or `all`.
-            enough: How many matches will do. The search for a very common pattern may then stop early, with a notice.
+            enough: How many matches you need. A search for a very common pattern may then stop early, with a notice.
             workers: The most processes. The default is one for each core.
 
         Returns:

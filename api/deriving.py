@@ -117,7 +117,7 @@ class DerivationMethods(AnalysisMethods):
             return DerivationJob(self.path, name, derivation, choice, memory_limit=memory, **options).run()
 
     def _prepare(self, filters: Filters) -> None:
-        """Run `analyze` if `filters` need it. The job's own first run outdates an analysis."""
+        """Run `analyze` if `filters` need it and it is outdated, as it is after an earlier run added a source."""
         from ..analysis.prerequisites import needs_analysis
         from ..store.freshness import analysis_is_current
 

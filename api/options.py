@@ -1,4 +1,4 @@
-"""The keyword arguments that stand for a record's fields, and the conversion of what callers naturally pass."""
+"""The types of the API's keyword arguments, and the conversion of single names and paths to tuples."""
 
 import os
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ Names = str | Iterable[str]  # one name, or several
 
 
 class FilterOptions(TypedDict, total=False):
-    """The fields of `Filters`, as `Index.export` takes them."""
+    """The fields of `Filters`, as keywords of the methods that take filters."""
 
     sources: Names
     licenses: Names

@@ -7,7 +7,7 @@ from ..validator.job.variations import VARIATIONS
 from ..validator.records import CheckResult, Verdict
 from .options import Names, as_texts
 
-# Those that an answer which passes may have.
+# The checks that a reward can require.
 CHECKS = ("weights", "values", "launches", "bounds", "repeats", "extremes", "autotune", "contribution", *VARIATIONS)
 
 

@@ -33,7 +33,7 @@ class ValidationMethods(IndexBase):
             where: A SQL condition on the columns of `entries` and `verdicts`.
             shard: `I/N`, to judge only part I of N.
             again: Also judge the rows that have a verdict under the same settings and environment.
-            workers: The number of processes. The default is one for each core.
+            workers: The number of processes. The default is one for each core, up to 16 for each GPU.
             ray: The address of a Ray cluster to work on.
             memory_limit: Gigabytes for each worker.
             settings: The command's other flags, such as `timeout=30` or `tf32=True`.

@@ -19,7 +19,7 @@ from .public_calls import missing_imports, public_calls, without_gradients
 from .script import Edits, Script
 
 Pass = Callable[[Script], Edits]
-# The passes of one step read the same text. Where two edit one statement, the later has its way.
+# The passes of one step read the same text. Where two edit one statement, the later one wins.
 _FIRST: list[list[Pass]] = [[plain_lines], [aliases, bookkeeping], [unused_outputs], [layout_checks, plain_grids]]
 _UNTIL_SETTLED: list[list[Pass]] = [[dead_stores, dead_statements], [unused_parameters]]  # each may free more
 _LAST: list[list[Pass]] = [[public_calls, without_gradients], [dead_definitions]]

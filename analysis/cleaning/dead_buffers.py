@@ -82,7 +82,7 @@ def _only_stores(script: Script, body: list[Statement], pointer: str) -> bool:
 
 
 def _last_uses(script: Script) -> dict[str, Statement]:
-    """For each name of memory that `call()` allocates, the last statement that may use it, if that names it once."""
+    """Map each buffer of `call()` to the last statement that may use its memory, if that uses it only once."""
     memory: dict[str, set[str]] = {}  # the allocations that each name may view
     last: dict[str, Statement | None] = {}
     for statement in script.host:
@@ -123,7 +123,7 @@ def unused_parameters(script: Script) -> Edits:
 
 
 def _launches(script: Script) -> dict[str, dict[Statement, Launch]]:
-    """The launches of each of Inductor's kernels that is used in no other way than by `call()`, with a plain grid."""
+    """Return the launches of each of Inductor's kernels whose only uses are plain-grid launches in `call()`."""
     found: dict[str, dict[Statement, Launch]] = {}
     escaped: set[str] = set()
     for top in script.body:

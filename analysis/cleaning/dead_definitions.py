@@ -69,7 +69,7 @@ def imports(script: Script) -> Edits:
 
 
 def _from_its_home(item: Imported) -> Imported:
-    """Take what a private module of torch only passes on from the module that defines it."""
+    """Import `item` from its public home, if a private module of torch only re-exports it."""
     if _LIBDEVICE.fullmatch(item.target):
         return Imported("triton.language.extra", "libdevice", item.alias)
     if item.module == "torch._jit_internal" and item.name in typing.__all__:

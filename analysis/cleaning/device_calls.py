@@ -1,4 +1,4 @@
-"""Triton's own equals of Inductor's `triton_helpers`. Each replacement takes the texts of a call's arguments.
+"""Triton's equivalents of Inductor's `triton_helpers`. Each replacement takes the texts of a call's arguments.
 
 In a replacement, `$name` stands for a function of `device_functions.toml`, which is then defined in the program.
 """
@@ -108,7 +108,7 @@ def _definitions() -> dict[str, str]:
 
 
 class DeviceFunctions:
-    """Names and defines the local functions for the program `text`, apart from any name that it has."""
+    """Defines local functions for the program `text`, under names that it does not use yet."""
 
     def __init__(self, text: str) -> None:
         self._text = text

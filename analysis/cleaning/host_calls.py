@@ -1,6 +1,6 @@
-"""The public equals of Inductor's allocators, `extern_kernels` and ATen ops.
+"""The public equivalents of Inductor's allocators, `extern_kernels` and ATen ops.
 
-Each replacement takes the texts of a call's arguments, and returns the new call, or None if there is no equal.
+Each replacement takes the texts of a call's arguments, and returns the new call, or None if there is none.
 """
 
 import re

@@ -49,7 +49,7 @@ def read_launch(script: Script, statement: Statement) -> Launch | None:
 
 
 def plain_grids(script: Script) -> Edits:
-    """Write each call of `grid`, or of its kin, as the tuple that it comes to."""
+    """Replace each call of `grid`, or of a function like it, with the tuple that it computes."""
     edits = {}
     for top, statement in script.statements():
         if "grid(" in statement.line.text and (launch := read_launch(script, statement)):

@@ -22,7 +22,7 @@ _NO_CALL_INSIDE = (cst.Name, cst.Integer, cst.Comma, cst.AssignEqual, cst.Simple
 
 
 def public_calls(script: Script) -> Edits:
-    """Replace each call that has a public equal, and define the device functions that the replacements use."""
+    """Replace each call that has a public equivalent, and define the device functions that those use."""
     if any(script.globals.get(name, module) != module for name, module in _IMPORTS.items()):
         return {}
     functions = device_calls.DeviceFunctions(script.text)
@@ -62,7 +62,7 @@ def without_gradients(script: Script) -> Edits:
 
 
 def _header(script: Script) -> list[Statement]:
-    """The one-line statements above the program's first function or class. What porting has defined is not one."""
+    """Return the one-line statements above the first function or class, ignoring definitions from porting."""
     found = []
     for statement in script.body:
         if not statement.keyword and script.is_alone(statement) and "\n" not in statement.line.text:

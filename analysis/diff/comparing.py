@@ -78,7 +78,7 @@ def _surplus(ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _only_in(one: Item, other: Item) -> list[str]:
-    """A finding whose wording changed is the same finding, so only a rule's surplus counts."""
+    """Return the findings that only `one` has. They are counted by rule, so a reworded finding is not new."""
     surplus = Counter(rule for rule, _ in one.findings) - Counter(rule for rule, _ in other.findings)
     found = list((Counter(one.findings) - Counter(other.findings)).elements())
     return [text for rule, n in surplus.items() for text in [f"{r}: {said}" for r, said in found if r == rule][:n]]

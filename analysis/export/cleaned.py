@@ -45,9 +45,7 @@ def _in_worker(pool: Pool, texts: list[str]) -> dict[str, Cleaned]:
 def _with(item: Prepared, result: Cleaned) -> Prepared:
     code, changes = item.code, item.changes
     if result.code != code.triton_code:
-        published = code.published and (code.published[0], result.code)  # which is what a script runs
-        code, changes = (
-            code._replace(triton_code=result.code, published=published),
-            tuple(sorted({*changes, "cleaned"})),
-        )
+        published = code.published and (code.published[0], result.code)  # a script of the layout `files` runs this
+        code = code._replace(triton_code=result.code, published=published)
+        changes = tuple(sorted({*changes, "cleaned"}))
     return item._replace(code=code, changes=changes, unclean=result.unclean)

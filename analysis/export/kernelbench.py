@@ -64,7 +64,7 @@ def as_problem(code: str, entry_point: str, adapt: bool = True) -> str:
 
 
 def _needs(tree: ast.Module, entry_point: str, is_problem: bool) -> Needs:
-    """A module that is a problem already keeps its batch statistics and its in-place layers, as it was written for."""
+    """Decide what to adapt. A module written for KernelBench (`is_problem`) keeps train mode and in-place layers."""
     if call := traits.random_call(tree):
         raise UnfitError(f"it draws random numbers with {call}")
     if name := traits.unset_parameter(tree):

@@ -1,6 +1,6 @@
-"""Reads from a module's source what KernelBench's evaluator would stumble over. An export executes no corpus code.
+"""Reads from a module's source the traits that KernelBench's evaluator cannot handle.
 
-The functions named `may_...` err towards True, which only adds an adapter that changes nothing.
+Nothing is executed. The functions named `may_...` err towards True, which only adds an adapter that changes nothing.
 """
 
 import ast

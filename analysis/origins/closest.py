@@ -11,8 +11,8 @@ from .lookup import THRESHOLD
 
 MIN_SAME_NAME = 0.5  # the least likeness of a kernel that has the row's name for it
 MIN_RENAMED = 0.7  # and of one that has another name
-_WORDING = 1e-4  # its weight in a score: it only decides between versions of equal likeness
-_TUNING = 1e-8  # and decorators only between those of equal wording. A copy that dropped them prefers no version
+# The weights of the tie-breakers in a score: wording among versions of equal likeness, and then decorators.
+_WORDING, _TUNING = 1e-4, 1e-8
 
 
 class Match(NamedTuple):

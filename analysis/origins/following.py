@@ -86,7 +86,7 @@ def _next(history: History, state: _State, revision: Revision, edits: dict[str, 
 
 
 def _successor(history: History, old: Version, edits: dict[str, Edit]) -> Version | None:
-    """Find what `old` became among the definitions that `edits` add. One that has another's name is that other."""
+    """Find what `old` became among the definitions that `edits` add. A name that existed before is no rename."""
     read = old.code.is_class  # under a new name, it is in a file that has not been scanned
     earlier = (File(path, edit.before) for path, edit in edits.items() if edit.before and path.endswith(".py"))
     places = {(file.path, version.code.name) for file in earlier for version in history.versions(file, read)}
@@ -103,7 +103,7 @@ def _successor(history: History, old: Version, edits: dict[str, Edit]) -> Versio
 
 
 def _namesake(history: History, old: Version, files: Iterable[File]) -> Version | None:
-    """Find a definition of the same name that carries `old` on. One that lies much deeper is a vendor's fork."""
+    """Find a later version of `old` by its name. One that lies much deeper is taken for a vendor's fork."""
     depth = old.file.path.count("/") + 1
     nearby = (file for file in files if file.path.endswith(".py") and file.path.count("/") <= depth)
     return _likest(old, (new for file in nearby for new in history.versions(file) if _is_namesake(old, new)))

@@ -66,7 +66,7 @@ class History:
         return self.repository.text(file)
 
     def versions(self, file: git.File, read: bool = False) -> list[Version]:
-        """Return the definitions in `file`. Unless `read` is set, one that holds nothing looked for has none."""
+        """Return the definitions in `file`. A file with nothing that is looked for is scanned only with `read`."""
         if read and file.blob_hash not in self.blobs:
             self.blobs[file.blob_hash] = self._scanner.scan(self._text(file))
         return [Version(file, *located) for located in self.blobs.get(file.blob_hash, ())]

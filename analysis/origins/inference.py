@@ -67,7 +67,7 @@ class _Tracer:
         self._license_files = cache(lambda sha: LicenseFiles(history.repository, history.files(sha)))
 
     def origin(self, module: Module, wanted: list[_Wanted]) -> Origin:
-        """A row is found by a kernel or its module. Device functions are too small to count, unless they are all."""
+        """Return the row's origin. Its kernels and module decide; device functions only if it has nothing else."""
         search = Search(self._history, [each.code for each in wanted])
         snapshots = search.snapshots()
         matched = [each for each in wanted if any(each.code in snapshot.matches for snapshot in snapshots)]
@@ -90,7 +90,7 @@ class _Tracer:
     def _find(self, wanted: _Wanted, row: list[_Wanted], snapshots: list[Snapshot]) -> _Found:
         """Choose the commit that is closest to the whole `row`, among those that hold `wanted` at its closest.
 
-        Of equals the first is taken, or the first with a licence file if the code is older than its licence.
+        Ties go to the earliest commit that has a licence, or else to the earliest.
         """
         first, *later = equals = closest(snapshots, [wanted.code], [each.code for each in row])
         relicensed = (each for each in later if license_text.license_files(each.revision.edits))
@@ -126,7 +126,7 @@ class _Tracer:
         )
 
     def _inferred(self, module: Module, main: _Found, found: list[_Found], traced: list[Traced]) -> Origin:
-        """The row's place is that of `main`. The terms of all its definitions apply, and one without any decides."""
+        """Place the row at `main`. All its definitions' licences apply, and it has none if any of them has none."""
         revision, (_, likeness, version) = main.snapshot.revision, main.snapshot.matches[main.wanted.code]
         terms = [each.terms for each in found]
         ids = sorted({spdx for each in terms for spdx in each.license_spdx})

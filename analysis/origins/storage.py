@@ -79,7 +79,7 @@ def merge(db: Path, folder: Path, wait: float) -> None:
     import pyarrow as pa
 
     saved = [row for path in folder.glob("*.json") for row in json.loads(path.read_text())]
-    origins = [Origin(*row)._asdict() if isinstance(row, list) else row for row in saved]  # releases saved lists
+    origins = [Origin(*row)._asdict() if isinstance(row, list) else row for row in saved]  # 0.1.0 saved lists
     if not origins:
         return
     try:

@@ -14,9 +14,9 @@ from typing import IO, NamedTuple
 
 from ...runtime.errors import KernelIndexError, first_line
 from ..storable import storable
-from .layout import MAX_FILE, File, is_wanted
 from .source import file_sha256
 from .tree import Tree
+from .tree_files import MAX_FILE, File, is_wanted
 
 ZIPS = (".whl", ".zip", ".egg")
 ARCHIVES = (*ZIPS, ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")

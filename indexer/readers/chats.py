@@ -48,8 +48,9 @@ def _text(content: object) -> str:
 
 
 def last_exchange(turns: list[Turn]) -> Exchange:
-    """Return the last reference in `turns`, and the last answer after it that has a solution, or else any code or text.
+    """Return the last reference in `turns`, and the final answer to it.
 
+    That is the last answer with a solution, or else the last with code, or else the last with any text.
     Earlier references are worked examples, and earlier answers are attempts that the final one corrects.
     """
     references = [reference_in(turn.text) if _may_set_task(turn) else None for turn in turns]

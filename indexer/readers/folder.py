@@ -7,13 +7,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...store.outputs import EXPORT_MANIFEST, EXPORT_MARK
 from ..license_text import license_files
 from ..storable import storable
-from .layout import File, is_wanted
 from .packages import METADATA
 from .tree import Tree
+from .tree_files import File, is_wanted
 
-_EXPORT_METADATA = ("manifest.json", "kept.ndjson", "dropped.ndjson", "kernelindex_judge.py")
+_EXPORT_METADATA = (EXPORT_MANIFEST, "kept.ndjson", "dropped.ndjson", "kernelindex_judge.py")
 _SCRIPTS_TABLE = ".scripts.parquet"  # an export's scripts once more, for `datasets`
 _IGNORED_FOLDERS = ("__pycache__", "node_modules")
 
@@ -76,7 +77,7 @@ def walk(top: Path) -> Iterator[Path]:
     """
     for place, folders, names in os.walk(top):
         folder = Path(place)
-        if "manifest.json" in names and _is_export(folder / "manifest.json"):
+        if EXPORT_MANIFEST in names and _is_export(folder / EXPORT_MANIFEST):
             names = [name for name in names if name not in _EXPORT_METADATA and not name.endswith(_SCRIPTS_TABLE)]
         folders[:] = [name for name in folders if not _is_ignored(folder / name)]
         yield from (folder / name for name in names if not name.startswith(".") and (folder / name).is_file())
@@ -94,7 +95,7 @@ def _is_ignored(folder: Path) -> bool:
 
 def _is_export(manifest: Path) -> bool:
     with suppress(OSError, ValueError, TypeError, RecursionError):
-        return manifest.is_file() and "kernelindex_export" in json.loads(manifest.read_bytes())
+        return manifest.is_file() and EXPORT_MARK in json.loads(manifest.read_bytes())
     return False
 
 

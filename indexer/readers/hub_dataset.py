@@ -17,11 +17,11 @@ from ..records import Entry, PassedOver
 from .card import declared
 from .hub import Snapshot, open_snapshot
 from .hub_configs import Config, choices, read_configs
+from .notes import abridged, joined
 from .source import Item, NotACorpusError
 from .table import Table
 
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:pr|convert)/\w+|[^/]+))?(?:/(.*))?")
-_NAMED = 5  # files or configs in a notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +43,10 @@ class Dataset(Table):
             else:
                 raise next(iter(skipped.values()))
             self.snapshot.remember(self.ref)
-            notes = [self.snapshot.note, *self._notes(choice, list(skipped))]
-            note = "; ".join(filter(None, notes))
-            note = "; ".join(filter(None, [note and f"{self.name}: {note}", flat[0].note]))
+            own = joined(self.snapshot.note, *self._notes(choice, list(skipped)))
+            note = joined(own and f"{self.name}: {own}", flat[0].note)
             files = tuple(dict.fromkeys(table.files[0] for table in flat))
-            yield replace(self, tables=list(filter(None, tables)), files=files, note=note or None)
+            yield replace(self, tables=list(filter(None, tables)), files=files, note=note)
 
     def _open_tables(self, names: list[str], stack: ExitStack, skipped: dict[str, NotACorpusError]) -> Iterator[Table]:
         """Yield a table for each of the files `names` that holds code, and add the others to `skipped`."""
@@ -64,13 +63,13 @@ class Dataset(Table):
 
     def _notes(self, choice: list[Config], skipped: list[str]) -> Iterator[str]:
         if skipped:
-            yield f"skipped {_listed(skipped)}, with no column of code"
+            yield f"skipped {abridged(skipped)}, with no column of code"
         later = self.choices[self.choices.index(choice) + 1 :]
         if others := [config.name for configs in later for config in configs if config.name]:
             example = f"hf://datasets/{self.snapshot.repo}/{others[0]}"
-            yield f"read the default config, and not {_listed(others)} (name one to index it, as in {example})"
+            yield f"read the default config, and not {abridged(others)} (name one to index it, as in {example})"
         if len(choice) > 1:
-            yield f"read the configs {_listed([config.name for config in choice])}, passing over rows that they share"
+            yield f"read the configs {abridged([config.name for config in choice])}, passing over rows that they share"
 
     def options(self) -> str:
         return ",".join(filter(None, dict.fromkeys(table.options() for tables in self.tables for table in tables)))
@@ -101,10 +100,6 @@ def _without_overlap(configs: Sequence[Sequence[Table]]) -> Iterator[Item]:
 
 def _identity(entry: Entry) -> object:
     return code_hash(entry), entry.uuid, entry.row_key, entry.repo_name, entry.sha, entry.path
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
 
 
 def at_address(address: str, progress: Progress) -> Dataset:

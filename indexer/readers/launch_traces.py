@@ -34,7 +34,6 @@ class TraceReader:
         self.seen.add(key)
         path = storable(path) if isinstance(path, str) else ""
         text = textwrap.dedent(code)  # a kernel may be defined inside a function
-        entry = file_entry(position, path, text) or Entry(
-            position, path=path, triton_code=text
-        )  # such as a bare `@jit`
+        unrecognised = Entry(position, path=path, triton_code=text)  # such as a kernel under a bare `@jit`
+        entry = file_entry(position, path, text) or unrecognised
         return replace(entry, extra=json.dumps({"line": line if isinstance(line, int) else None}))

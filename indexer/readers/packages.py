@@ -49,9 +49,8 @@ def packages(texts: Mapping[str, str]) -> dict[PurePosixPath, Package]:
             listed = re.findall(r'^"?([^,"\n]+\.py)"?,', record, re.MULTILINE) or ["."]
             found |= dict.fromkeys((file.parent.parent / name for name in listed), _from_core_metadata(path, text))
         elif file.name == "PKG-INFO":
-            found[file.parent.parent if file.parent.suffix == ".egg-info" else file.parent] = _from_core_metadata(
-                path, text
-            )
+            folder = file.parent.parent if file.parent.suffix == ".egg-info" else file.parent
+            found[folder] = _from_core_metadata(path, text)
         elif file.suffix == ".toml" and (package := _from_pyproject(path, text)).name:
             found[file.parent] = package
     return found

@@ -1,7 +1,4 @@
-"""Recognises redundant copies of a graph.
-
-Inductor writes each graph in several forms. Only its output file is indexed, and the other forms are skipped.
-"""
+"""Recognises redundant copies of a graph. Inductor writes each in several forms, and only its output file counts."""
 
 import hashlib
 import re

@@ -13,8 +13,8 @@ from urllib.parse import quote
 from ...runtime import git
 from ...runtime.errors import KernelIndexError
 from ..storable import storable
-from .layout import File, is_wanted
 from .tree import Tree
+from .tree_files import File, is_wanted
 
 _ADDRESS = re.compile(r"(\w+://[^/]*/[^@]*)(?:@(.*))?")
 _REMOTE = re.compile(r"(?:(?:https?|ssh|git)://(?:[^/]*@)?|\w+@)([\w.-]+)(?::\d+/|[:/])([\w./-]+?)(?:\.git)?/?")

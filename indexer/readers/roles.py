@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from ...runtime.errors import KernelIndexError
 from .columns import CODE, CODE_COLUMNS, ColumnLayout, by_preference, column_name, is_prompt
 from .file_tools import Broken
+from .notes import abridged
 from .source import NotACorpusError
 from .survey import Kind, Survey
 
@@ -18,7 +19,6 @@ _FOR = {
 _AGAINST = frozenset({"rejected", "label", "reasoning", "previous"})
 # Words that rule a column out: its code is a worked example, a test, or quoted in a message.
 _NEVER = re.compile(r"(?<![a-z])(?:example|shot|system|test|error|traceback|log|stderr|stdout)s?(?![a-z])")
-_NAMED = 5  # columns in a notice
 
 
 def choose_layout(found: Survey, chosen: Mapping[str, str], shown: str) -> ColumnLayout:
@@ -106,10 +106,9 @@ def unread_notice(found: Survey, layout: ColumnLayout, shown: str) -> str | None
     unread = [path for path in dict.fromkeys([*with_code, *shadowed]) if path not in read.values()]
     if not unread:
         return None
-    names = ", ".join(unread[:_NAMED]) + (f" and {len(unread) - _NAMED:,} more" if len(unread) > _NAMED else "")
     used = " ".join(f"{role}={path}" for role, path in read.items() if role in (CODE, *CODE_COLUMNS))
     return (
-        f"{shown}: the code in {names} is not read, only kept in `extra`. "
+        f"{shown}: the code in {abridged(unread)} is not read, only kept in `extra`. "
         f"The columns read are {used}; choose others with --column ROLE=NAME"
     )
 

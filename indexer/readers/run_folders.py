@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ...runtime.errors import KernelIndexError
-from .layout import File
+from .notes import abridged
 from .prompts import is_solution
+from .tree_files import File
 
 # `level_1_problem_19_sample_0_kernel.py`, as a run names a solution, or `level1/19_ReLU.py`, as a problem is named.
 _NUMBERED = re.compile(r"(?:^|/)level_?([0-9]{1,6})(?:_problem_?|/)([0-9]{1,6})(?:_[^/]*)?\.py$")
@@ -35,9 +36,8 @@ def unpaired_notice(found: Mapping[str, str | None], source: str) -> str | None:
     """Return a notice for the user if a solution in `found`, the result of `references`, has no reference."""
     if not (unpaired := sorted(path for path, reference in found.items() if reference is None)):
         return None
-    more = f" and {len(unpaired) - 1:,} more" if len(unpaired) > 1 else ""
     return (
-        f"{source}: no single problem file was found for {unpaired[0]}{more}; "
+        f"{source}: no single problem file was found for {abridged(unpaired, 1)}; "
         "to pair them, index a folder that holds the run and one copy of the problems"
     )
 

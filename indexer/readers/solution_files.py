@@ -11,9 +11,9 @@ from ...runtime.errors import KernelIndexError
 from ..records import Entry, PassedOver
 from . import cells
 from .formats import READERS, extension, read_file
-from .layout import MAX_FILE
 from .prompts import is_solution
 from .rows import to_entry
+from .tree_files import MAX_FILE
 
 _COLUMNS = {"python_code": "(reference)", "triton_code": "(program)", "uuid": "(name)"}
 
@@ -31,7 +31,7 @@ class SolutionReader:
     references: dict[str, str | None] = field(default_factory=dict)  # by the name of the definition
 
     def __call__(self, position: int, row: Mapping[str, object]) -> Entry | PassedOver:
-        """Return the entry for the solution `row`, or `PassedOver` if it has no Python, as one in CUDA has not."""
+        """Return the entry for the solution `row`, or `PassedOver` for one without Python, such as one in CUDA."""
         program, reference = self.program(row), self.reference(row)
         if program is None:
             return PassedOver(position)

@@ -16,7 +16,7 @@ from ..records import Entry, PassedOver, Rejected
 from .card import Declared
 
 Item = Entry | Rejected | PassedOver
-# Empty values for the fields that a file's row hash ignores: a change to them, as at a later commit, needs no re-parse.
+# A file's row hash ignores these fields, so that an unchanged file is not parsed again at a later commit.
 NO_PROVENANCE: dict[str, Any] = {
     **dict.fromkeys(("repo_name", "repo_link", "sha", "package", "package_version")),
     "licenses": (),

@@ -15,11 +15,11 @@ from . import folder, logs, repository
 from .archive import ARCHIVES, Archive
 from .binary import PICKLE_REFUSAL, has_pickle_suffix, is_binary, is_pickle, read_head
 from .formats import READERS, extension, table_format
-from .layout import LOGS, MAX_FILE, NOTEBOOK, is_code
 from .local_card import declared_for
 from .partitions import DATASET_METADATA, dataset_name, saved_shards
 from .source import NotACorpusError, Refused, Source
 from .table import Table
+from .tree_files import LOGS, MAX_FILE, NOTEBOOK, is_code
 
 KERNELBOOK = "hf://datasets/GPUMODE/KernelBook"
 _KERNELBOOK_FILE = "dataset_permissive.parquet"

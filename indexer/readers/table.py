@@ -17,6 +17,7 @@ from .file_rows import KEYWORDS
 from .file_tools import FILTERED_OUT, Broken, ReadOptions
 from .formats import count_rows, read_file
 from .launch_traces import TraceReader, is_event
+from .notes import joined
 from .partitions import partition_columns
 from .roles import choose_layout, unread_notice
 from .solution_files import SolutionReader, is_solution_record
@@ -48,7 +49,7 @@ class Table(Source):
     def opened(self) -> Iterator[Self]:
         plans = tuple(map(self._plan, self.files))
         notice = next(filter(None, (plan.notice for plan in plans)), None)
-        yield replace(self, plans=plans, note="; ".join(filter(None, (self.note, notice))) or None)
+        yield replace(self, plans=plans, note=joined(self.note, notice))
 
     def sha256(self) -> str:
         digests = [file_sha256(path) for path in self.files]

@@ -18,9 +18,11 @@ from . import logs, repeats, run_folders
 from .binary import PICKLE_REFUSAL, is_binary, is_pickle
 from .card import Declared
 from .code import blob_hash, file_entry, is_dump
-from .layout import NOTEBOOK, File, TreeLayout, is_code
 from .notebooks import read_notebook
+from .notes import joined
 from .source import Item, NotACorpusError, Source
+from .tree_files import NOTEBOOK, File, is_code
+from .tree_layout import TreeLayout
 
 _READ_ERRORS = (OSError, KernelIndexError)
 _DECODING_ERRORS = (SyntaxError, UnicodeError, LookupError)
@@ -30,7 +32,7 @@ _DECODING_ERRORS = (SyntaxError, UnicodeError, LookupError)
 class Tree(Source):
     """The base class of sources in which each file, or each graph in a log, becomes an entry."""
 
-    files: Sequence[File] = ()  # set by `opened`, like `layout`
+    files: Sequence[File] = ()  # `opened` sets this and the next two
     layout: TreeLayout | None = None
     references: Mapping[str, str | None] = field(default_factory=dict)  # by path, for a benchmark run's solutions
     only: str | None = None  # the one file that the user named, whatever its suffix
@@ -50,7 +52,7 @@ class Tree(Source):
             declared = Declared(layout.license(), text=layout.license_text())
             revision = self.revision or layout.root_package().version
             references = run_folders.references(files)
-            note = "; ".join(filter(None, (self.note, run_folders.unpaired_notice(references, self.name)))) or None
+            note = joined(self.note, run_folders.unpaired_notice(references, self.name))
             tree = replace(self, files=files, layout=layout, references=references, note=note)
             yield replace(tree, declared=declared, revision=revision)
 

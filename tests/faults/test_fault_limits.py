@@ -9,7 +9,7 @@ from faults_tools import DB, linux_only, names, run, save_rows
 from indexing_tools import MODULE, ask
 
 from kernelindex.indexer.readers.archive import MAX_HELD, MAX_MEMBERS, MAX_UNPACKED
-from kernelindex.indexer.readers.layout import MAX_FILE
+from kernelindex.indexer.readers.tree_files import MAX_FILE
 from kernelindex.indexer.syntax.limits import MAX_CHAIN, MAX_NESTING, MAX_TEXT, MAX_TOKENS
 
 pytestmark = linux_only

@@ -11,7 +11,7 @@ from indexing_tools import ask, jsonl, row
 from kernelindex.indexer import job
 from kernelindex.indexer.indexing import index
 from kernelindex.indexer.modules import module_facts
-from kernelindex.indexer.readers import archive, layout, resolve
+from kernelindex.indexer.readers import archive, resolve, tree_files
 from kernelindex.indexer.readers.code import dotted_name, file_entry
 from kernelindex.indexer.records import Entry, Rejected
 from kernelindex.runtime.errors import KernelIndexError
@@ -203,7 +203,7 @@ def test_an_archive_stays_inside_itself(tmp_path, name):
 @pytest.mark.parametrize("name", ["a.whl", "a.tar.gz"])
 def test_archives_that_are_too_large_or_cut_off(tmp_path, monkeypatch, name):
     path = pack(tmp_path / name, {"a.py": NET, "b.py": NET * 9})
-    monkeypatch.setattr(layout, "MAX_FILE", len(NET))
+    monkeypatch.setattr(tree_files, "MAX_FILE", len(NET))
     assert "b.py: it is past the limit" in items(path)[1].reason
     with monkeypatch.context() as patch, pytest.raises(KernelIndexError, match="past the limit"):
         patch.setattr(archive, "MAX_HELD", len(NET))

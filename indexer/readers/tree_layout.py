@@ -1,47 +1,22 @@
 """Derives a file's module name, package and licence from its place in a tree of files."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...runtime.errors import KernelIndexError
 from ..license_text import license_files, nearest, recognise
 from ..storable import storable
 from .code import dotted_name
 from .packages import METADATA, Package, packages
+from .tree_files import File
 
-LOGS = (".log", ".txt", ".out", ".err")
-NOTEBOOK = ".ipynb"
-MAX_FILE = 256 << 20  # bytes
 _SPDX_TAG = re.compile(r"^#\s*SPDX-License-Identifier:[ \t]*(\S.*?)\s*$", re.MULTILINE)
 _HEADER_LENGTH = 2_000  # characters
 _ROOT = PurePosixPath()
-
-
-class File(NamedTuple):
-    """A file in a tree: its relative path, its size in bytes, and a function that reads it."""
-
-    path: str
-    size: int
-    load: Callable[[], bytes]
-
-    def content(self) -> bytes:
-        """Read the file. Raises `KernelIndexError` if it is larger than `MAX_FILE`."""
-        if self.size > MAX_FILE:
-            raise KernelIndexError(f"it is past the limit of {MAX_FILE >> 20} MB")
-        return self.load()
-
-
-def is_code(path: str) -> bool:
-    """Return whether `path` names a Python file, a notebook, or a log that may contain code."""
-    return path.lower().endswith((".py", NOTEBOOK, *LOGS))
-
-
-def is_wanted(path: str) -> bool:
-    """Return whether `path` names a file that indexing reads: code, package metadata or a licence."""
-    return is_code(path) or METADATA.search(path) is not None or bool(license_files([path]))
+_AT_THE_ROOT = "any.py"  # the path whose licence is that of the whole tree
 
 
 class TreeLayout:
@@ -71,15 +46,13 @@ class TreeLayout:
     def license(self) -> str | None:
         """Return the licence of the tree as a whole, from its package metadata or its licence files."""
         package = self.root_package()
-        return (
-            package.license
-            or " AND ".join(self._nearest_licenses("file") or self._nearest_licenses(package.metadata))
-            or None
-        )
+        in_files = self._nearest_licenses(_AT_THE_ROOT) or self._nearest_licenses(package.metadata)
+        return package.license or " AND ".join(in_files) or None
 
     def license_text(self) -> str | None:
         """Return the text of the licence files at the tree's root, or else of those beside its package metadata."""
-        names = nearest(self._license_files, "file") or nearest(self._license_files, self.root_package().metadata)
+        files = self._license_files
+        names = nearest(files, _AT_THE_ROOT) or nearest(files, self.root_package().metadata)
         return storable("\n\n".join(map(self._text, names))) or None
 
     def _nearest_licenses(self, path: str) -> tuple[str, ...]:
