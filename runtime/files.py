@@ -50,6 +50,11 @@ def _name_path_in_errors(path: Path) -> Iterator[None]:
         raise
 
 
+def mentions_full_disk(message: str) -> bool:
+    """Return whether an error's `message` says that a disk or a quota is full."""
+    return any(os.strerror(number) in message for number in (errno.ENOSPC, errno.EDQUOT))
+
+
 def _lock(folder: Path, block: bool) -> int | None:
     while True:
         with suppress(FileNotFoundError):  # the last holder removed it

@@ -9,6 +9,7 @@ from kernelindex.validator.recompiling.records import Binding, Output, TunedLaun
 from kernelindex.validator.recompiling.wrapper import wrapped
 
 RECORDED = Path(__file__).with_name("dumps") / "recompiled.jsonl"
+RECORDED_GPU = Path(__file__).with_name("recorded_gpu")  # see the file in it
 _MODULE = """import collections
 import numpy as np
 import torch
@@ -88,3 +89,11 @@ def recorded_row(name):
     row, binding = {key: made[key] for key in ("entry_point", "python_code")}, made["binding"]
     triton = wrapped(clean(made["output"], binding.result), row["python_code"], row["entry_point"], binding)
     return row | {"triton_code": triton, "original_triton_code": made["output"].code}
+
+
+def to_recompile():
+    """Rows for a job on `RECORDED_GPU`, and the texts that it must make of each. The last row is left out."""
+    made = [recorded_row(f"{name} 2.11") for name in ("holdings", "nested", "in_place", "tiled")]
+    modules = [*(row["python_code"] for row in made), module("return x.no_such_method()")]
+    rows = [{"uuid": n, "entry_point": "Net", "python_code": code} for n, code in enumerate(modules)]
+    return rows, [(row["python_code"], row["triton_code"], row["original_triton_code"]) for row in made]

@@ -1,4 +1,4 @@
-"""Runs on two real Ray nodes, in this order. `test_cluster.py` starts it in namespaces of its own."""
+"""Runs on real Ray nodes, in this order. `test_cluster.py` starts it in namespaces of its own."""
 
 import os
 import shutil
@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 from derived_index import ROWS
 from judge_tools import REFERENCE, RIGHT, WRONG
+from recompiling_tools import RECORDED_GPU, to_recompile
 
 from kernelindex.api import Index, Judge
 from kernelindex.cli.demo import SAMPLE
@@ -30,9 +31,17 @@ RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this makes the node's address 127.0.0.1
     "RAY_AUTH_MODE": "disabled",
+    "RES_OPTIONS": "attempts:0",  # no name server is asked
     "RAY_health_check_period_ms": "500",
     "RAY_health_check_initial_delay_ms": "0",
 }
+# With the setting above, Ray lets no node join. Without it, Ray looks for this host's address by way of a public one.
+JOIN = """
+from ray._private import ray_constants, services
+from ray.scripts import scripts
+ray_constants.ENABLE_RAY_CLUSTER, services.node_ip_address_from_perspective = True, lambda *_: "127.0.0.1"
+scripts.main()
+"""
 GATE = """
 import os, time
 if not os.path.exists({folder!r} + "/opened"):
@@ -52,13 +61,20 @@ def cluster():
     """Its processes end with the namespace."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # short, as it holds sockets
         os.environ.update(RAY, RAY_TMPDIR=folder, TMPDIR=folder, TRITON_CACHE_DIR=f"{folder}/cache")
-        start = [sys.executable, "-m", "ray.scripts.scripts", "start", "--node-ip-address=127.0.0.1", "--num-cpus=1"]
-        start += ["--num-gpus=0", "--disable-usage-stats", "--object-store-memory=80000000"]
-        start += [f"--plasma-directory={folder}", "--no-monitor", "--include-log-monitor=false"]
-        subprocess.run([*start, "--head", "--port=6379", "--include-dashboard=false"], check=True, cwd=folder)
-        joining = os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"}  # Linux's default, which a second node needs
-        subprocess.run([*start, f"--address={ADDRESS}"], check=True, cwd=folder, env=joining)
+        (home := Path(folder, "home")).mkdir()
+        (home / "ray_bootstrap_config.yaml").write_text("{}")  # without one, the head asks clouds' metadata servers
+        head = ("--head", "--port=6379", "--include-dashboard=false", "--num-gpus=0")
+        start_node(("-m", "ray.scripts.scripts"), *head, HOME=str(home))
+        start_node(("-c", JOIN), f"--address={ADDRESS}", "--num-gpus=0")
         yield
+
+
+def start_node(program, *options, **variables):
+    folder = os.environ["TMPDIR"]
+    command = [sys.executable, *program, "start", *options, "--node-ip-address=127.0.0.1", "--num-cpus=1"]
+    command += ["--disable-usage-stats", "--object-store-memory=80000000", f"--plasma-directory={folder}"]
+    command += ["--no-monitor", "--include-log-monitor=false"]
+    subprocess.run(command, check=True, cwd=folder, env=os.environ | variables)
 
 
 def launch(folder, *args, address=ADDRESS):
@@ -90,10 +106,11 @@ def sql(db, query):
         return con.execute(query).fetchall()
 
 
-@pytest.mark.parametrize(("address", "message"), [("127.0.0.1:9", "could not join"), ("local", "--ray takes")])
+@pytest.mark.parametrize(("address", "message"), [("127.0.0.1:{}", "could not join"), ("local", "--ray takes")])
 def test_a_wrong_address_is_refused(tmp_path, address, message):
-    with pytest.raises(KernelIndexError, match=message):
-        index([SAMPLE], tmp_path / "ray.duckdb", ray=address)
+    with socket.socket() as deaf, pytest.raises(KernelIndexError, match=message):
+        deaf.bind(("127.0.0.1", 0))
+        index([SAMPLE], tmp_path / "ray.duckdb", ray=address.format(deaf.getsockname()[1]))
 
 
 def test_indexing_gives_the_local_facts_although_a_worker_is_killed(sample_db, tmp_path):
@@ -189,4 +206,18 @@ def test_validation_gives_the_local_verdicts_although_an_actor_and_a_node_are_ki
     assert sql(db, query) == sql(local, query)
     statuses = [status for (status,) in sql(db, "SELECT status FROM results")]
     assert len(statuses) == 6 and {"pass", "crash"} <= set(statuses)
+    assert not running("kernelindex.validator.job.server")
+
+
+def test_recompiling_runs_on_the_node_that_offers_a_gpu(make_index, tmp_path):
+    """It comes last, because `validate` would choose that node. Its workers get Inductor's recorded output."""
+    path = os.pathsep.join(filter(None, [str(RECORDED_GPU), os.environ.get("PYTHONPATH")]))
+    start_node(("-c", JOIN), f"--address={ADDRESS}", "--num-gpus=1", PYTHONPATH=path)
+    rows, texts = to_recompile()
+    job = launch(tmp_path, "recompile", "--name=new", "--workers=2", "--db", db := make_index(rows))
+    errors = job.communicate()[1]
+    assert job.returncode == 0 and "Starting on 1 of" in errors and "4 made + 1 left out" in errors, errors
+    made = "SELECT python_code, triton_code, original_triton_code FROM texts JOIN lineage USING (entry_id)"
+    assert sql(db, f"{made} ORDER BY parent_id") == texts
+    assert sql(db, "SELECT parent_id, cause FROM left_out") == [("rows:4", "AttributeError")]
     assert not running("kernelindex.validator.job.server")

@@ -1,4 +1,4 @@
-"""`--ray`. Ray probes outside addresses, so it runs only in a namespace that has nothing but loopback."""
+"""`--ray`. Ray runs only in a namespace that has nothing but loopback, so that no other host can reach it."""
 
 import shutil
 import subprocess

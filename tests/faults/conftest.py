@@ -1,12 +1,14 @@
 """Each writing command, with the state before it and the state after an undisturbed run."""
 
+import lzma
 import shutil
 from functools import cache
 from typing import NamedTuple
 
 import pytest
 from faults_tools import DB, VALIDATE, VERDICTS, facts, files, names, run, run_here, unpack
-from indexing_tools import ask, released_index, row, save
+from indexing_tools import FORMAT_1, ask, released_index, row, save
+from recompiling_tools import to_recompile
 
 from kernelindex.indexer.merge import FACT_TABLES
 from kernelindex.store import writing
@@ -18,17 +20,20 @@ COMMANDS = {
     "remove": ("remove", "sample"),
     "analyze": ("analyze",),
     "upgrade": ("upgrade", "--workers=1"),
+    "upgrade of format 2": ("upgrade", "--workers=1"),
     "validate": VALIDATE,
     "resize": ("resize", "--name=odd", "--sizes=odd", "--limit=3", "--workers=1"),
+    "recompile": ("recompile", "--name=new", "--source=rows.jsonl", "--workers=1"),
     "export": ("export", "subset", "--as-published", "--layout=jsonl", "--output=funnel.csv"),
     "clean export": ("export", "subset", "--clean", "--layout=chat", "--sample=3", "--output=funnel.csv"),
     "lint": ("lint", "--where=uuid < 5", "--ignore=removed-grid-import", "--workers=1"),
+    "lint of files": ("lint", "kernel.py", "--exit-zero", "--output=out/texts.parquet"),
     "query": ("query", "FROM texts", "--output=out/texts.parquet"),
     "search": ("search", "$A + $B", "--output=out/texts.parquet"),
     "similar": ("similar", "sample:0", "--output=out/texts.parquet"),
     "diff": ("diff", "sample", "rows.jsonl", "--no-lint", "--workers=1", "--output=out/texts.parquet"),
 }
-REPORTS = ("query", "search", "similar", "diff")  # they only read the index, and write one file
+REPORTS = ("query", "search", "similar", "diff", "lint of files")  # they change no index, and write one file
 
 
 class Scenario(NamedTuple):
@@ -52,6 +57,8 @@ class Scenario(NamedTuple):
         if self.arguments[0] == "upgrade":  # it migrates, reads again and analyses in a transaction each
             states = zip(*map(parsed_and_analysed, (found, self.before, self.after)), strict=True)
             return all(part in (old, new) for part, old, new in states)
+        if self.arguments[0] != "export":  # a kill may leave an output's scratch folder beside it
+            found = {name: content for name, content in found.items() if ".partial/" not in name}
         return found in (self.before, self.after)
 
     def check_finished(self, folder):
@@ -72,8 +79,10 @@ def parsed_and_analysed(digests):
 
 
 def state(arguments, folder):
-    if written := ({"export": "subset"} | dict.fromkeys(REPORTS, "out")).get(arguments[0]):
-        return files(folder / written)
+    if arguments[0] == "export":
+        return files(folder / "subset")
+    if arguments in [COMMANDS[name] for name in REPORTS]:
+        return files(folder / "out")
     if arguments[0] == "validate":
         others = {table: digest for table, digest in facts(folder / DB).items() if table in ("entries", "texts")}
         return others, ask(folder / DB, VERDICTS)
@@ -84,15 +93,21 @@ def prepare(name, folder):
     save(folder / "rows.jsonl", [row(n, f"torch.relu(x) * {n}") for n in range(110)])  # two batches
     if name == "upgrade":
         released_index(folder)
+    elif name == "upgrade of format 2":
+        (folder / DB).write_bytes(lzma.decompress((FORMAT_1.with_name("format_2") / "index.duckdb.xz").read_bytes()))
     elif name != "first index":
         unpack(folder)
     if name == "analyze":
         with writing(folder / DB) as con:
             con.execute("DELETE FROM duplicates; DELETE FROM patterns")
-    if name in ("validate", "resize"):
+    if name in ("validate", "resize", "recompile"):
         pytest.importorskip("triton")
-    if name == "diff":
+    if name == "recompile":
+        save(folder / "rows.jsonl", to_recompile()[0])
+    if name in ("diff", "recompile"):
         run_here(folder, INDEX)
+    if name == "lint of files":
+        (folder / "kernel.py").write_text(to_recompile()[1][0][1])
     if name.endswith("export"):
         run_here(folder, ("export", "subset", "--as-published", "--pure-triton"))
     if name in REPORTS:

@@ -7,7 +7,7 @@ import signal
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +16,7 @@ from typing import NamedTuple
 import pytest
 from faulty_program import NO_NAMESPACE, Plan, program
 from indexing_tools import released_index, row, save
+from recompiling_tools import RECORDED_GPU
 
 from kernelindex.cli.commands import app
 from kernelindex.store import reading, writing
@@ -57,12 +58,20 @@ def save_rows(path, codes):
     return save(path, [row(n, python_code=code) for n, code in enumerate(codes)])
 
 
+@contextmanager
+def _patched(arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        if arguments[0] == "recompile":
+            patch.syspath_prepend(RECORDED_GPU)
+        yield patch
+
+
 def run(folder, arguments, **plan):
     """See `Plan`. No process and no temporary file may outlive the program."""
     with tempfile.TemporaryDirectory() as name:
         (notes := Path(name)).joinpath("tmp").mkdir()
         process = PROCESSES.Process(target=program, args=(folder, arguments, Plan(**plan), notes))
-        with pytest.MonkeyPatch.context() as patch:  # the child would run `__main__`, which Streamlit's tests replace
+        with _patched(arguments) as patch:  # the child would run `__main__`, which Streamlit's tests replace
             patch.setitem(sys.modules, "__main__", ModuleType("__main__"))
             process.start()
         process.join(PATIENCE)
@@ -91,7 +100,7 @@ def processes_in(folder):
 
 def run_here(folder, arguments):
     """The next run, without the cost of a new process."""
-    with pytest.MonkeyPatch.context() as patch:
+    with _patched(arguments) as patch:
         patch.chdir(folder)
         patch.delenv("KERNELINDEX_DB", raising=False)
         assert not app(list(arguments), standalone_mode=False)

@@ -1,7 +1,8 @@
 """The real program under a fault, in a process that `faults_tools.run` starts.
 
 A step is a change to a folder, the start of a process, or the opening, commit or closing of an index. It has a name
-such as `rename subset`, which finds the same moment on any machine and in a resumed job.
+such as `rename subset`, which finds the same moment on any machine and in a resumed job. The second
+transaction on an index has `write again` and `commit again`.
 """
 
 import ctypes
@@ -46,6 +47,8 @@ class Steps:
         print(json.dumps([time.monotonic(), name]), file=self.log, flush=True)
 
     def take(self, name):
+        if name in ("write", "commit") and "close" in self.seen:
+            name += " again"
         if self.log and name not in self.seen and self.plan.after in {name, *self.seen}:
             self.seen.add(name)
             self.note(name)

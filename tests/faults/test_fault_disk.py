@@ -13,9 +13,11 @@ FREE = {  # kB
     "export": [0, 300],
     "clean export": [0],
     "upgrade": [0],
+    "upgrade of format 2": [0],
+    "remove": [0],
     "query": [16],
-    **{command: [0] for command in ("search", "similar", "diff")},
-} | ({"validate": [0, 4], "resize": [0]} if WIDE else {})  # the journal fits in 4
+    **{command: [0] for command in ("search", "similar", "diff", "lint of files")},
+} | ({"validate": [0, 4], "resize": [0], "recompile": [0]} if WIDE else {})  # the journal fits in 4
 
 
 def check_unchanged(case, folder, done, cause):
@@ -32,6 +34,21 @@ def test_a_full_disk_changes_nothing(scenario, tmp_path, command):
     for free in FREE[command]:
         check_unchanged(case, folder, run(folder, case.arguments, room=free << 10), "No space left on device")
     case.check_next_run(folder)
+
+
+def test_an_upgrade_resumes_if_the_disk_fills_after_the_migration(scenario, tmp_path):
+    case = scenario("upgrade of format 2")
+    done = run(folder := case.copy(tmp_path / "run"), case.arguments, room=400 << 10)
+    check_refused(done.returncode, done.stderr)
+    assert "No space left on device" in done.stderr and "close" in done.steps and case.is_whole(case.state(folder))
+    case.check_next_run(folder)
+
+
+def test_remove_succeeds_if_there_is_no_room_to_shrink_the_file(scenario, tmp_path):
+    case = scenario("remove")
+    done = run(folder := case.copy(tmp_path / "run"), case.arguments, room=100 << 10)
+    assert done.returncode == 0 and "Error" not in done.stderr, done
+    case.check_finished(folder)
 
 
 def test_lint_reports_without_storing_if_the_disk_is_full(scenario, tmp_path):

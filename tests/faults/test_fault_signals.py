@@ -6,10 +6,11 @@ from itertools import cycle, pairwise
 from signal import SIGINT, SIGKILL
 
 import pytest
-from faults_tools import WIDE, check_stopped, files, linux_only, names, run
+from faults_tools import DB, WIDE, check_stopped, files, linux_only, names, run
 
 from kernelindex.analysis.export.folder import building
 from kernelindex.runtime.files import replacing
+from kernelindex.store.compaction import compact
 
 pytestmark = linux_only
 # Just before a step or, with a +, between it and the next. The signals take turns, from SIGKILL.
@@ -20,10 +21,12 @@ STEPS = {
     "remove": "start+, write, commit, write, commit+",
     "analyze": "start+, read+, mkdir kernelindex.duckdb.work+, write+, commit, commit+, close, close+",
     "upgrade": "start+, write, write+, commit, commit+, close, rename started.json, rename ready.json",
+    "upgrade of format 2": "write+, write+, commit, commit, close, close, write again+, write again+",
     "export": "start+, read+, mkdir new+, mkdir new+, rename old, rename subset, mkdir new, rmdir old, "
     "rename funnel.csv, remove partial+",
     "clean export": "process+, process+, rename old, rename subset",
     "lint": "process+, process+, write+, commit, commit+",
+    "lint of files": "leave+, leave+, rename texts.parquet, remove partial",
 } | dict.fromkeys(("search", "similar", "diff"), "read+, read+, remove partial, remove partial+")
 
 
@@ -44,7 +47,7 @@ def all_moments(case, seed):
 
 
 @pytest.mark.parametrize("stops", [[SIGKILL], [SIGINT]] if WIDE else [[SIGKILL, SIGINT]], ids=lambda s: s[0].name)
-@pytest.mark.parametrize("command", [*STEPS, "validate", "resize"] if WIDE else STEPS)
+@pytest.mark.parametrize("command", [*STEPS, "validate", "resize", "recompile"] if WIDE else STEPS)
 def test_a_job_that_is_stopped_again_and_again(scenario, tmp_path, command, stops):
     case = scenario(command)
     folder = case.copy(tmp_path / "run")
@@ -82,6 +85,18 @@ def test_an_upgrade_that_was_killed_after_its_merge_leaves_no_work_behind(scenar
     folder = case.copy(tmp_path / "run")
     assert run(folder, case.arguments, signal=SIGKILL, step="remove ready.json").returncode == -SIGKILL
     case.check_next_run(folder)
+
+
+@pytest.mark.parametrize("stop", [SIGKILL, SIGINT], ids=["kill", "ctrl-c"])
+@pytest.mark.parametrize("delay", [0, 0.02])
+def test_shrinking_the_file_changes_no_row_if_it_is_stopped(scenario, tmp_path, stop, delay):
+    case = scenario("remove")
+    folder = case.copy(tmp_path / "run")
+    check_stopped(run(folder, case.arguments, signal=stop, step="commit again", delay=delay), stop)
+    assert case.state(folder) == case.after
+    compact(folder / DB)
+    case.check_finished(folder)
+    assert (folder / DB).stat().st_size < (case.start / DB).stat().st_size / 2
 
 
 def test_a_kill_while_an_output_file_is_written(scenario, tmp_path):

@@ -17,7 +17,7 @@ from ..job.settings import check_settings
 from ..job.starting import describe_workers, start
 from ..records import Derivation, Derived, Settings, Task
 from . import DEFAULT_TIMEOUT, parents
-from .records import Choice, Count, DerivationReport, Outcome, Parent, Recipe
+from .records import DISK_FULL, Choice, Count, DerivationReport, Outcome, Parent, Recipe
 from .saved import SavedWork, saved_work
 from .source import DerivedSource
 
@@ -66,6 +66,8 @@ class DerivationJob:
             self._index(source)
             report = _report(source, chosen, _entries(chosen, tasks).total())
             work.clear()
+        if any(count.cause == DISK_FULL for count in report.counts):
+            self.notice("Some modules are left out because a worker's disk was full. The same command retries them.")
         return report
 
     def _resume(self, recipe: Recipe, chosen: list[Parent], work: SavedWork) -> DerivedSource:
@@ -98,7 +100,7 @@ class DerivationJob:
         """Return a task for each module that is not done, the longest first."""
         tasks = []
         for key, entry_point in {parent.module_hash: parent.child.entry_point for parent in chosen}.items():
-            if not (done := work.outcome(key)) or (self.again and not done.python_code):
+            if not (done := work.outcome(key)) or done.cause == DISK_FULL or (self.again and not done.python_code):
                 tasks.append(Task(key, entry_point, modules[key], None, derivation=self.derivation))
         return sorted(tasks, key=lambda task: -len(task.python_code or ""))
 
