@@ -67,6 +67,9 @@ class Filters:
     without_findings: tuple[str, ...] = ()  # lint rules, or severities; a severity includes the higher ones
 
     def __post_init__(self) -> None:
+        for name in _LISTS:  # a caller may give one name, or any iterable of them
+            given = getattr(self, name)
+            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
         for name, allowed in (("distinct", LEVELS), ("decontaminate", KINDS)):
             if (value := getattr(self, name)) is not None:
                 check_choice(name, value, allowed)

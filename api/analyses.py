@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 from ..analysis.filters import Filters
 from ..runtime.errors import KernelIndexError
 from .base import IndexBase
-from .options import FilterOptions, Names, StrPath, as_filters, as_path, as_texts
+from .options import FilterOptions, Names, StrPath, as_path, as_texts, with_options
 
 if TYPE_CHECKING:
     from ..analysis.analyze import AnalysisReport
@@ -88,7 +87,7 @@ class AnalysisMethods(IndexBase):
         from .scripts import tools
 
         shares = exports.parse_splits(f"{name}={share:.17f}" for name, share in (splits or {}).items())
-        chosen = replace(filters or Filters(), **as_filters(more_filters))
+        chosen = with_options(filters or Filters(), more_filters)
         plan = exports.Plan(
             chosen,
             layout,

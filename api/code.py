@@ -8,9 +8,9 @@ from ..analysis.filters import Filters
 from ..queries import Result
 from ..queries.entry import find_entry
 from ..runtime.errors import KernelIndexError
-from ..store import reading, same_index
+from ..store import reading
 from .base import IndexBase
-from .options import FilterOptions, Names, StrPath, as_filters, as_path, as_texts
+from .options import FilterOptions, Names, StrPath, as_path, as_texts, with_options
 
 if TYPE_CHECKING:
     from ..indexer.lint.report import LintReport
@@ -71,9 +71,9 @@ class CodeMethods(IndexBase):
         from ..indexer.lint.settings import LintSettings
 
         settings = LintSettings(as_texts(select), as_texts(extend_select), as_texts(ignore), severity, triton)
-        with same_index(self.path):
+        with self._job():
             job = LintJob(self.path, settings, self.wait, self._progress, self._notice)
-            return job.run(replace(filters, **as_filters(more_filters)), workers)
+            return job.run(with_options(filters, more_filters), workers)
 
     def search(
         self,
@@ -101,7 +101,7 @@ class CodeMethods(IndexBase):
         """
         from ..analysis.shapes.searching import search_shape
 
-        filters = replace(filters, **as_filters(more_filters))
+        filters = with_options(filters, more_filters)
         return search_shape(self.path, pattern, scope, filters, enough, workers, self.wait)
 
     def similar(self, subject: StrPath | int, *, name: str | None = None, limit: int = 5) -> Result:

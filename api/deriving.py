@@ -13,7 +13,7 @@ from ..validator.recompiling.records import DTYPES, RecompileOptions
 from ..validator.records import Derivation
 from ..validator.resizing.records import Profile, ResizeOptions
 from .analyses import AnalysisMethods
-from .options import DerivationOptions, FilterOptions, as_filters
+from .options import DerivationOptions, FilterOptions, with_options
 
 if TYPE_CHECKING:
     from ..validator.deriving.records import DerivationReport
@@ -104,7 +104,7 @@ class DerivationMethods(AnalysisMethods):
         if (sample is not None and limit is not None) or any(n is not None and n < 1 for n in (sample, limit)):
             raise KernelIndexError("give either --sample or --limit, with a number from 1 on")
         given: Any = {key: options.pop(key) for key in FilterOptions.__annotations__ if key in options}
-        filters = dataclasses.replace(filters or Filters(keep_broken=True), **as_filters(given))
+        filters = with_options(filters or Filters(keep_broken=True), given)
         with self._job():
             self._prepare(filters)
             choice = Choice(

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from ..analysis.filters import Filters
 
@@ -76,8 +76,6 @@ def as_texts(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
     return tuple(os.fspath(item) for item in ([given] if isinstance(given, str | os.PathLike) else given))
 
 
-def as_filters(options: FilterOptions) -> dict[str, Any]:
-    """Return `options` as fields of `Filters`, which holds lists of names as tuples."""
-    lists = {field.name for field in fields(Filters) if field.default == ()}
-    given: dict[str, Any] = dict(options)
-    return {name: as_texts(value) if name in lists else value for name, value in given.items()}
+def with_options(filters: Filters, options: FilterOptions) -> Filters:
+    """Return `filters` with the fields that `options` gives."""
+    return replace(filters, **cast(Any, options))

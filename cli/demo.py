@@ -1,6 +1,9 @@
 """`kernelindex demo`"""
 
+import shlex
+import shutil
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,6 +56,8 @@ def demo(
     [run] = (each for each in read_runs(GPU_RUN) if isinstance(each, Run))
     print(f"\nNothing was executed here. The verdicts and timings were recorded earlier:\n  {run.label}")
     print("\nNext:")
+    if not shutil.which("kernelindex") and (activate := Path(sys.prefix, "bin", "activate")).is_file():
+        print(f"  . {shlex.quote(str(activate))}")  # `make demo` runs it from an environment that is not active
     print("  kernelindex query                      lists the questions")
     print("  kernelindex show ShiftDeclaredFirst    prints a repair")
     print(f"  kernelindex diff {' '.join(SOLUTION_SOURCES)}")

@@ -9,7 +9,7 @@ import typer
 from ..runtime.errors import KernelIndexError, first_line
 from .filters import with_filters
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Names, Output, Wait
-from .output import emit, say
+from .output import counted, emit, say
 from .progress import reporting
 
 if TYPE_CHECKING:
@@ -112,9 +112,10 @@ def _read_template(path: Path) -> str:
 
 def _finish(report: "ExportReport", folder: Path, manifest: Path | None) -> None:
     splits = ", ".join(f"{name} {count:,}" for name, count in report.splits.items())
-    say(f"Wrote {sum(report.splits.values()):,} rows to {folder} ({splits}), {report.repaired:,} of them repaired.")
+    rows = counted(sum(report.splits.values()), "row")
+    say(f"Wrote {rows} to {folder} ({splits}), {report.repaired:,} of them repaired.")
     if report.cleaned:
-        say(f"Cleaned {report.cleaned:,} rows. Their verdicts are for the code before that.")
+        say(f"Cleaned {counted(report.cleaned, 'row')}. The verdicts are for the code before that.")
     for entry_id, reason in report.unclean:
         say(f"Not fully cleaned: {entry_id}: {reason}.")
     if report.warning:

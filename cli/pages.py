@@ -24,7 +24,7 @@ Generated from the commands' help by `make docs`.
 
 - `--format json` prints a list of objects. Parquet needs `--output`, which [never replaces an input or an
   index](index-file.md#what-an-output-may-replace).
-- Data goes to stdout. Progress, totals and errors go to stderr.
+- Data goes to stdout, as UTF-8 unless that is a terminal. Progress, totals and errors go to stderr.
 - On a terminal, control characters are shown as escapes, such as `\\x1b`, and Parquet is refused.
 - The exit status is 0 when done, 1 when a check that you asked for found something, and 2 when it could not run.
 - In CSV, text that starts with `=`, `+`, `-`, `@`, a tab or a carriage return gets a leading `'`, so that a spreadsheet

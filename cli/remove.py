@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, FormatOption, Output, Wait
-from .output import emit, say
+from .output import counted, emit, say
 
 
 def remove(
@@ -24,4 +24,4 @@ def remove(
 
     removed = Index(db, wait=wait).remove(names)
     emit(Result.of(removed), format, output)
-    say(f"Removed {sum(source.entries for source in removed):,} rows from {db}")
+    say(f"Removed {counted(sum(source.entries for source in removed), 'row')} from {db}")

@@ -1,5 +1,6 @@
 """Keeps the control codes in corpus text from reaching a terminal, whichever code prints it."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
@@ -36,6 +37,11 @@ def escaping(stream: TextIO) -> TextIO:
 
 @contextmanager
 def escaping_standard_streams() -> Iterator[None]:
-    """Apply `escaping` to stdout and stderr inside the block."""
+    """Apply `escaping` to stdout and stderr inside the block, and let no character fail in stdout's encoding.
+
+    Output to a pipe or file is UTF-8 in any locale, as `--output` is. A terminal shows an escape for what it lacks.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     with redirect_stdout(escaping(sys.stdout)), redirect_stderr(escaping(sys.stderr)):
         yield

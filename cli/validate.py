@@ -112,13 +112,13 @@ def validate(
             speed_patches=speed_patches,
         )
     emit(Result.of(report.counts, job.Count._fields), format, output)
-    _finish(report, time or time_compile)
+    if report.counts:
+        _finish(report, time or time_compile)
+    else:
+        say("There is no entry to judge" + (": none meets --where." if where and not shard else "."))
 
 
 def _finish(report: "ValidationReport", time: bool) -> None:
-    if not report.counts:
-        say("There is no entry to judge.")
-        return
     run = f" in run {report.run_id}" if report.run_id else ""
     hint = " (--again judges them again)" if report.skipped else ""
     say(

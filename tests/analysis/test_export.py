@@ -360,3 +360,7 @@ def test_a_card_that_named_no_torch_is_repeated(old_helper, tmp_path):
     manifest.files["README.md"] = hashlib.sha256(card.encode()).hexdigest()
     assert export(old_helper, tmp_path / "again", manifest, tools()).differences == []
     assert "the arguments of today's." in (tmp_path / "again" / "README.md").read_text()
+
+
+def test_a_filter_takes_one_name_or_any_iterable():
+    assert Filters(sources="rows", ops=["relu", "add"]) == Filters(sources=("rows",), ops=("relu", "add"))

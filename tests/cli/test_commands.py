@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+import sys
 
 import pyarrow.parquet as pq
 import pytest
@@ -159,9 +160,17 @@ def test_help_imports_nothing_heavy(cli, args):
     assert not imported & {"duckdb", "pyarrow", "libcst", "torch", "streamlit"}
 
 
-def test_demo_twice_gives_one_report(program, tmp_path):
-    first, second = program("demo"), program("demo")
-    assert (first.returncode, second.returncode) == (0, 0) and first.stdout == second.stdout
+def test_demo_twice_gives_one_report(program, tmp_path, monkeypatch):
+    which, activate = shutil.which, tmp_path / "venv" / "bin" / "activate"
+    activate.parent.mkdir(parents=True)
+    activate.touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "venv"))
+    monkeypatch.setattr(shutil, "which", lambda name: "found" if name == "kernelindex" else which(name))
+    first = program("demo")
+    monkeypatch.setattr(shutil, "which", lambda name: None if name == "kernelindex" else which(name))
+    second = program("demo")
+    assert (first.returncode, second.returncode) == (0, 0)
+    assert second.stdout == first.stdout.replace("Next:\n", f"Next:\n  . {activate}\n")
     assert re.search(r"(\d+) read = \1 indexed \+ 0 with problems", first.stderr)
     assert ["sample", "28", "0", "1", "37", "39", "20"] in [line.split() for line in first.stdout.splitlines()]
     assert (tmp_path / "kernelindex.duckdb").is_file()
@@ -182,3 +191,13 @@ def test_filters_reach_the_command_as_they_were_typed(program, sample_db):
     assert "--source a,b: not found" in entries("--source", "a,b")
     assert "run `kernelindex lint`" in entries("--without-findings", "error")
     assert "--min-chars selects entries of an index" in program("lint", ".", "--min-chars", "0").stderr
+
+
+def test_piped_text_is_utf8_in_any_locale(cli, sample_db):
+    done = cli("query", "SELECT chr(20320) AS text", "-f", "csv", "--db", sample_db, env={"PYTHONIOENCODING": "ascii"})
+    assert done.stdout.split() == ["text", "\u4f60"]
+
+
+def test_validate_says_when_its_condition_chooses_nothing(program, sample_db):
+    done = program("validate", "--where", "source = 'misspelt'", "--db", shutil.copy(sample_db, "copy.duckdb"))
+    assert done.returncode == 0 and "none meets --where" in done.stderr

@@ -1,7 +1,10 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The manual's Python examples run, its commands parse, and its links lead somewhere."""
 
+import json
 import re
+import shlex
 import shutil
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -9,7 +12,9 @@ import pytest
 from indexing_tools import save
 from markdown_it import MarkdownIt
 
-from kernelindex.cli.demo import SAMPLE
+from kernelindex import queries
+from kernelindex.cli.demo import GPU_RUN, SAMPLE
+from kernelindex.cli.pages import commands
 
 ROOT = Path(__file__).parents[2]
 PAGES = [path.relative_to(ROOT).as_posix() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])]
@@ -21,6 +26,13 @@ def tokens(path):
 
 def examples(page, language):
     return [token for token in tokens(ROOT / page) if token.type == "fence" and token.info == language]
+
+
+def command_lines(page):
+    """The arguments of each `kernelindex` command in a page's shell examples, without any redirection."""
+    lines = "".join(example.content for example in examples(page, "sh")).replace("\\\n", " ").splitlines()
+    found = (shlex.split(line, comments=True) for line in lines if line.startswith("kernelindex "))
+    return [list(takewhile(">".__ne__, words[1:])) for words in found]
 
 
 def inline(path):
@@ -60,6 +72,34 @@ def test_the_python_examples_run(page, folder, program):
     for example in examples(page, "python"):
         padding = "\n" * (example.map[0] + 1)  # so that a traceback shows the page's own lines
         exec(compile(padding + example.content, ROOT / page, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
+def test_the_commands_have_the_options_and_queries_that_are_shown(page):
+    known = commands()
+    for words in command_lines(page):
+        name = " ".join(words[:2]) if " ".join(words[:2]) in known else words[0]
+        arguments = words[len(name.split()) :]
+        given = known[name].make_context(name, arguments).params
+        if name == "query" and re.fullmatch(r"\w+", given["what"] or ""):
+            parameters = {parameter.name for parameter in queries.named()[given["what"]].parameters}
+            assert {pair.partition("=")[0] for pair in given["param"] or ()} <= parameters, words
+
+
+def test_no_held_out_task_of_the_training_guide_is_a_training_chat(tmp_path, sample_rows, program):
+    def entries(export, split):
+        kept = map(json.loads, (tmp_path / export / "kept.ndjson").read_text().splitlines())
+        return {row["entry_id"] for row in kept if row["split"] == split}
+
+    rows = [row | {"repo_name": f"octo/{name}"} for name, row in list(sample_rows.items())[:6]]
+    assert program("index", save(tmp_path / "rows.jsonl", rows), "--workers", "1").returncode == 0
+    assert program("runs", "import", GPU_RUN).returncode == 0
+    assert program("export", "chats", "--layout", "chat", "--split", "train=70,test=30").returncode == 0
+    for words in command_lines("docs/guides/training-set.md"):
+        if words[0] == "export" and "tasks" in words:
+            assert program(*words).returncode == 0
+    assert set() < entries("held-out", "test") <= entries("chats", "test")
+    assert set() < entries("tasks", "train") <= entries("chats", "train")
 
 
 def test_the_example_of_a_new_query_runs(folder, program):
