@@ -8,8 +8,7 @@ import pytest
 from runs_tools import GPU, H100, PASS, REPAIRED, db_fixture, record  # noqa: F401
 
 from kernelindex.validator.records import Verdict
-from kernelindex.validator.runs.diff import classify
-from kernelindex.validator.runs.history import Outcome
+from kernelindex.validator.runs.diff import Outcome, classify
 
 NEWER = H100._replace(triton="3.7.0")
 BROKEN = Verdict("compile_error", "triton", "no such \x1b[31mbuiltin")

@@ -5,11 +5,12 @@ import pickle
 from dataclasses import replace
 from unittest.mock import Mock
 
+import duckdb
 import pytest
 from runs_tools import GPU, H100, PASS, db_fixture, record, rows  # noqa: F401
 
 from kernelindex.api import SPEED_SCALE, Filters, Index, Judge, KernelIndexError, Reward, Timing, Verdict, score
-from kernelindex.validator.runs.slowdowns import Time, is_slower
+from kernelindex.validator.runs.slowdowns import slower
 
 TIMED = replace(GPU, time=True)
 WALL_CLOCK = Verdict("pass", timing=Timing(900, 100, False))
@@ -25,11 +26,13 @@ def names(db):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "spread", "slower"),
+    ("before", "after", "spread", "expected"),
     [(100, 115, 0.01, True), (100, 109, 0, False), (100, 115, 0.05, False), (6, 10, 0, False), (115, 100, 0, False)],
 )
-def test_what_is_beyond_the_noise(before, after, spread, slower):
-    assert is_slower(Time(after, spread, 2), Time(before, 0, 2)) == slower
+def test_what_is_beyond_the_noise(before, after, spread, expected):
+    times = "(VALUES (?, ?)) a(triton_us, triton_spread), (VALUES (?, 0)) b(triton_us, triton_spread)"
+    query = f"SELECT {slower('a', 'b')} FROM {times}"
+    assert duckdb.connect().execute(query, [after, spread, before]).fetchall() == [(expected,)]
 
 
 def test_a_slowdown_under_a_new_triton_fails_only_on_request(db, names, program):

@@ -1,17 +1,15 @@
 """What changed between two runs, and which of it is a regression."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
-
-import duckdb
+from typing import Any, Literal, NamedTuple, get_args
 
 from ...store import DEFAULT_WAIT, reading
-from .history import Outcome, find_run, outcomes
+from ...store.runs import results_of
 from .records import Run
-from .slowdowns import Time, is_slower, obstacle, times
-from .storage import load_runs
+from .slowdowns import comparable, obstacle, slower
+from .storage import find_run, load_runs
 
 Kind = Literal["regression", "slowdown", "improvement", "speedup", "other"]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -20,6 +18,30 @@ _GRADES = {"pass": 5, "repaired": 4, "inconclusive": 3, "runs": 3, "compiles": 3
 _GRADES |= {"mismatch": 1, "bypassed": 1}
 _NO_KNOWN_FAULT = 3
 _OF_THE_BACKEND = {"compiles", "unsupported"}
+_RESULTS = """SELECT code_hash, status, cause, repaired, detail, triton_us, triton_spread, timing_method
+    FROM results SEMI JOIN ({}) USING (run_id, code_hash)"""
+_PAIRS = f"""CREATE OR REPLACE TEMP TABLE pairs AS
+    SELECT code_hash, old, new, $timed AND {comparable("old", "new")} AS timed,
+        CASE WHEN timed AND {slower("new", "old")} THEN 'slowdown'
+            WHEN timed AND {slower("old", "new")} THEN 'speedup' END AS speed
+    FROM ({{old}}) old FULL JOIN ({{new}}) new USING (code_hash)"""
+_COUNTS = """SELECT count(*) FILTER (old.status IS NOT NULL AND new.status IS NOT NULL),
+    count(*) - count(new.status), count(*) - count(old.status), count(*) FILTER (timed) FROM pairs"""
+_DIFFERING = """SELECT code_hash, entry_id, entry_point, speed, old.triton_us, new.triton_us,
+        (old.status, old.cause, old.repaired, old.detail), (new.status, new.cause, new.repaired, new.detail)
+    FROM pairs LEFT JOIN (SELECT result_hash AS code_hash, entry_id, entry_point FROM entries
+        JOIN result_keys USING (entry_id)) USING (code_hash)
+    WHERE old.status IS NOT NULL AND new.status IS NOT NULL
+        AND (speed IS NOT NULL OR (old.status, old.cause, old.repaired) != (new.status, new.cause, new.repaired))"""
+
+
+class Outcome(NamedTuple):
+    """The part of a verdict that two runs are compared by, and its detail."""
+
+    status: str
+    cause: str
+    repaired: bool
+    detail: str
 
 
 class Change(NamedTuple):
@@ -70,29 +92,15 @@ def diff_runs(db: Path, before: str, after: str, wait: float = DEFAULT_WAIT) -> 
     with reading(db, wait) as con:
         runs = load_runs(con)
         first, second = find_run(runs, before), find_run(runs, after)
-        old, new, entries = outcomes(con, first), outcomes(con, second), _entries(con)
         why_untimed = obstacle(first, second)
-        timed = {} if why_untimed else _pairs(times(con, first), times(con, second))
-    common = old.keys() & new.keys()
-    changes = [
-        _change(kind, entry, old[code], new[code], code)
-        for code in common
-        if (kind := classify(old[code], new[code], first.settings.backend == second.settings.backend))
-        for entry in entries.get(code, [(None, None)])
-    ]
-    changes += [
-        _change(kind, entry, old[code], new[code], code)._replace(before_us=was.microseconds, after_us=now.microseconds)
-        for code, (was, now) in timed.items()
-        if (kind := "slowdown" if is_slower(now, was) else "speedup" if is_slower(was, now) else None)
-        for entry in entries.get(code, [(None, None)])
-    ]
+        old, new = (_RESULTS.format(results_of(run.run_id)) for run in (first, second))
+        con.execute(_PAIRS.format(old=old, new=new), {"timed": not why_untimed})
+        [(compared, only_before, only_after, timed)] = con.execute(_COUNTS).fetchall()
+        differing = con.execute(_DIFFERING).fetchall()
+    changes = list(_changes(differing, first.settings.backend == second.settings.backend))
     changes.sort(key=lambda change: (_KINDS.index(change.change), change.entry_id or "", change.code_hash))
-    counts = len(common), len(old) - len(common), len(new) - len(common), len(timed)
-    return Diff(first, second, changes, *counts, "" if timed else why_untimed or "no code has a device time in both")
-
-
-def _pairs(old: dict[str, Time], new: dict[str, Time]) -> dict[str, tuple[Time, Time]]:
-    return {code: (old[code], new[code]) for code in old.keys() & new.keys() if old[code].method == new[code].method}
+    why_untimed = "" if timed else why_untimed or "no code has a device time in both"
+    return Diff(first, second, changes, compared, only_before, only_after, timed, why_untimed)
 
 
 def classify(old: Outcome, new: Outcome, same_backend: bool = True) -> Kind | None:
@@ -107,16 +115,12 @@ def classify(old: Outcome, new: Outcome, same_backend: bool = True) -> Kind | No
     return "improvement" if after > before and after >= _NO_KNOWN_FAULT else "other"
 
 
-def _change(kind: Kind, entry: tuple[str | None, str | None], old: Outcome, new: Outcome, code: str) -> Change:
-    return Change(
-        kind, *entry, old.status, new.status, old.repaired, new.repaired, old.cause, new.cause, new.detail, code
-    )
-
-
-def _entries(con: duckdb.DuckDBPyConnection) -> dict[str, list[tuple[str | None, str | None]]]:
-    entries = defaultdict(list)
-    for code, entry_id, entry_point in con.execute(
-        "SELECT result_hash, entry_id, entry_point FROM entries JOIN result_keys USING (entry_id)"
-    ).fetchall():
-        entries[code].append((entry_id, entry_point))
-    return entries
+def _changes(differing: list[tuple[Any, ...]], same_backend: bool) -> Iterator[Change]:
+    """Yield the changes in the rows of `_DIFFERING`. A row can have one of its verdict and one of its time."""
+    for code, entry_id, entry_point, speed, before_us, after_us, *sides in differing:
+        old, new = (Outcome(*side) for side in sides)
+        about = entry_id, entry_point, old.status, new.status, old.repaired, new.repaired, old.cause, new.cause
+        if kind := classify(old, new, same_backend):
+            yield Change(kind, *about, new.detail, code)
+        if speed:
+            yield Change(speed, *about, new.detail, code, before_us, after_us)

@@ -15,10 +15,9 @@ from ...runtime.errors import KernelIndexError, first_line
 from ...runtime.files import replacing
 from ...store import DEFAULT_WAIT, reading, writing
 from ...store.outputs import check_file
-from .history import find_run
 from .lines import decode, encode
 from .records import Result, Run
-from .storage import load_results, load_runs, save
+from .storage import find_run, load_results, load_runs, save
 
 FORMAT, VERSION = "kernelindex-runs", 2
 _RUN_ID = re.compile(r"[\w-]{1,64}")  # it names the run's journal

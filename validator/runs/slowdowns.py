@@ -1,23 +1,10 @@
 """Which timings of two runs can be compared, and whether they differ by more than their noise."""
 
-from typing import NamedTuple
-
-import duckdb
-
-from ...store.runs import results_of
 from .records import Run
 
 _SETTINGS = ("backend", "tf32", "preset", "mode")  # that change the work; the versions are what a comparison is for
 _SHARE, _MICROSECONDS = 0.1, 5.0  # that a time may move from run to run, however steady its calls are
 _SPREADS = 2
-
-
-class Time(NamedTuple):
-    """The Triton side's device time in one run."""
-
-    microseconds: float
-    spread: float
-    method: int
 
 
 def obstacle(before: Run, after: Run) -> str:
@@ -32,16 +19,16 @@ def obstacle(before: Run, after: Run) -> str:
     return f"the runs differ in --{changed[0]}" if changed else ""
 
 
-def times(con: duckdb.DuckDBPyConnection, run: Run) -> dict[str, Time]:
-    """Return the times of `run` by code hash. Those of method 1 have no spread, and are left out."""
-    rows = con.execute(
-        "SELECT code_hash, triton_us, triton_spread, timing_method "
-        f"FROM results SEMI JOIN ({results_of(run.run_id)}) USING (run_id, code_hash) WHERE triton_spread IS NOT NULL"
-    ).fetchall()
-    return {code_hash: Time(*values) for code_hash, *values in rows}
+def comparable(one: str, other: str) -> str:
+    """Return SQL for whether two rows of `results`, given by their aliases, have times that can be compared.
+
+    The times of method 1 have no spread, so they never can.
+    """
+    return f"{one}.timing_method = {other}.timing_method AND {one}.triton_spread + {other}.triton_spread IS NOT NULL"
 
 
-def is_slower(one: Time, other: Time) -> bool:
-    """Whether `one` is slower than `other` by more than their noise."""
-    spread = max(time.microseconds * time.spread for time in (one, other))
-    return one.microseconds - other.microseconds > max(_SHARE * other.microseconds, _MICROSECONDS) + _SPREADS * spread
+def slower(one: str, other: str) -> str:
+    """Return SQL for whether the row `one` of `results` is slower than `other` by more than their noise."""
+    spread = f"greatest({one}.triton_us * {one}.triton_spread, {other}.triton_us * {other}.triton_spread)"
+    noise = f"greatest({_SHARE} * {other}.triton_us, {_MICROSECONDS}) + {_SPREADS} * {spread}"
+    return f"{one}.triton_us - {other}.triton_us > {noise}"

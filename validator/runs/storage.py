@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import duckdb
 
 from ...runtime.serialization import from_json
-from ...store.runs import RUN_ORDER
+from ...store.runs import RUN_ORDER, find_id
 from ...store.schema import definitions
 from ..records import CheckResult, CompiledKernel, Environment, KernelVerdict, Settings, Timing, TrialResult, Verdict
 from .records import Result, Run, now
@@ -82,6 +82,12 @@ def load_runs(con: duckdb.DuckDBPyConnection) -> list[Run]:
 
 def _environment(values: Sequence[object]) -> Environment:
     return from_json(dict(zip(Environment._fields, values, strict=True)), Environment)
+
+
+def find_run(runs: list[Run], wanted: str) -> Run:
+    """Return the one of `runs` (oldest first) that `wanted` means, or raise a KernelIndexError."""
+    by_id = {run.run_id: run for run in runs}
+    return by_id[find_id(list(by_id), wanted)]
 
 
 def load_results(con: duckdb.DuckDBPyConnection, run_id: str, code_hash: str | None = None) -> Iterator[Result]:
