@@ -12,6 +12,7 @@ import html
 import logging
 import re
 import statistics
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,7 @@ ON_REQUEST = [
     ("validation", {"show": "changes"}),
     ("sql", {"query": "common_ops"}),
 ]
+_TYPING = 1.0  # seconds before a query is sent, in which its process starts
 _LARGEST = """SELECT count(*), arg_max(entry_id, (repaired IS TRUE, coalesce(n_launches, 0), entry_id))
     FROM entries LEFT JOIN verdicts USING (entry_id)"""  # a repaired entry has the most to show
 _SCRIPT = """
@@ -55,6 +57,7 @@ class Draw(NamedTuple):
 
 def draw(script: str, page: str, parameters: Mapping[str, str]) -> Draw:
     """Run the app's `script` for `page` with the URL `parameters`."""
+    time.sleep(_TYPING if page == "sql" else 0)
     app = AppTest.from_string(script, default_timeout=600)
     app._page_hash = calc_hash(page)  # switch_page knows only pages that are files
     app._bidi_component_manager = BidiComponentManager()  # or each draw searches all installed packages

@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from ..runtime.errors import KernelIndexError, first_line
 from ..store.connection import IndexBusyError
 from ..store.freshness import index_notices
-from . import kit, sidebar
+from . import kit, sandbox, sidebar
 from .address import Address
 from .pages import PAGES
 from .shared import SHARED
@@ -41,6 +41,7 @@ def main(db: Path) -> None:
 
 def warm_up(db: Path) -> None:
     """Import the pages, and cache what all of them need, so that the first visitor does not wait for it."""
+    sandbox.start_ahead()
     for name in PAGES:
         import_module(f"{__package__}.pages.{name}")
     with View(db, Address("overview", {})) as view:

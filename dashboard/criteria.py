@@ -26,13 +26,13 @@ def _criterion(meaning: str, table: str, condition: str, whole_number: bool = Fa
 
 _NAMES = "concat_ws(chr(10), entry_id, entry_point, module_name, repo_name)"
 _WANTED_OPS = "list_distinct([trim(name) FOR name IN string_split($kernel_ops, ',') IF trim(name) != ''])"
+# A scan for each column, since DuckDB runs those at the same time.
+_WITH_CODE = """SELECT entry_id FROM texts WHERE contains(triton_code, $code)
+    UNION ALL SELECT entry_id FROM texts WHERE contains(python_code, $code)
+    UNION ALL SELECT entry_id FROM texts WHERE triton_code IS NULL AND contains(original_triton_code, $code)"""
 CRITERIA = {
     "q": _criterion("name contains", "entries", f"contains(lower({_NAMES}), lower(trim($q)))"),
-    "code": _criterion(
-        "code contains",
-        "texts",
-        "contains(python_code, $code) OR contains(coalesce(triton_code, original_triton_code), $code)",
-    ),
+    "code": Criterion("code contains", _WITH_CODE),
     "uses": _criterion("forward uses", "module_ops", "in_forward AND op = trim($uses)"),
     "kernel_ops": _criterion(
         "one kernel computes",

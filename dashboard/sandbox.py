@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from ..store.runs import use_run
 from ..store.sql import quoted
 from .relations import CHOSEN, narrowed
 
+_WAITING: list[subprocess.Popen[bytes]] = []
 _REFUSED = 2
 _OVERHEAD_MB = 1000  # for Python, its libraries and their threads
 _KEYED = "SELECT lower(table_name) FROM duckdb_columns() WHERE column_name = 'entry_id'"  # a user's own tables too
@@ -54,17 +56,37 @@ def ask(
 
     `verdicts` shows the results of `run`, if that is given.
     """
-    request = json.dumps([str(db), sql, entry_ids_sql, limits, run]).encode()
-    command = [sys.executable, "-P", "-B", "-m", __name__]
-    done = subprocess.run(command, input=request, capture_output=True, check=False)
-    if done.returncode == -signal.SIGALRM:
+    request = json.dumps([str(db.absolute()), sql, entry_ids_sql, limits, run]).encode() + b"\n"
+    with _process() as process:
+        output, _ = process.communicate(request)
+    start_ahead()
+    if process.returncode == -signal.SIGALRM:
         raise KernelIndexError(f"the query was stopped after {limits.seconds} s: `kernelindex query` has no limit")
-    if done.returncode == _REFUSED:
-        raise KernelIndexError(done.stdout.decode())
-    if done.returncode:
+    if process.returncode == _REFUSED:
+        raise KernelIndexError(output.decode())
+    if process.returncode:
         raise KernelIndexError(f"the query's process died, as it does beyond {limits.megabytes:,} MB of memory")
-    table = pa.ipc.open_stream(done.stdout).read_all()
+    table = pa.ipc.open_stream(output).read_all()
     return Answer(Result(table.slice(0, limits.rows)), table.num_rows > limits.rows)
+
+
+def start_ahead() -> None:
+    """Start the next query's process, whose imports take longer than most queries. It ends when this one does."""
+    if not _WAITING:
+        _WAITING.append(_start())
+
+
+def _process() -> subprocess.Popen[bytes]:
+    """Return a process that waits for a request: the one that was started ahead, if it is still there."""
+    with suppress(IndexError):
+        if (process := _WAITING.pop()).poll() is None:
+            return process
+    return _start()
+
+
+def _start() -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-B", "-m", __name__]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
 
 
 def confine(con: duckdb.DuckDBPyConnection, limits: Limits) -> None:
@@ -110,7 +132,7 @@ def _with_place(error: Exception) -> str:
 
 
 def _main() -> None:
-    db, sql, entry_ids_sql, limits, run = json.load(sys.stdin)
+    db, sql, entry_ids_sql, limits, run = json.loads(sys.stdin.readline())
     try:
         table = _answer(Path(db), sql, entry_ids_sql, Limits(*limits), run)
     except (KernelIndexError, duckdb.Error, pa.ArrowException, MemoryError) as error:

@@ -53,7 +53,9 @@ class Selection:
     def entries(self, view: View) -> tuple[Result, list[str]]:
         """Return the entries, and the names of the columns that the query or the shape adds to the usual ones."""
         where, values = condition(self.criteria)
-        rows, added = view.rows(_ENTRIES.format(condition=where), **values).table, []
+        rows, added = view.all_rows(_ENTRIES.format(condition=where), **values).table, []
+        if view.filtered:  # afterwards, so that another filter does not repeat a slow search
+            rows = rows.filter(pc.is_in(rows["entry_id"], view.kept()["entry_id"].combine_chunks()))
         reasons = [self._listed(view, self.query)] if self.query else []
         for reason in reasons + ([self._matches(view)] if self.shape else []):
             rows = _joined(reason, rows)

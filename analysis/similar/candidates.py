@@ -25,6 +25,7 @@ _EXAMPLES = f"""SELECT entry_id FROM verdicts SEMI JOIN (
     SELECT entry_id FROM {COMPUTING} GROUP BY entry_id
     HAVING list_has_all($ops::VARCHAR[], list(op)) AND list_has_all(list(op), $ops::VARCHAR[])
 ) USING (entry_id) WHERE status = 'pass' OR repaired"""
+_MODULES = "SELECT entry_id, entry_point, python_code FROM entries JOIN texts USING (entry_id) WHERE entry_id IN $ids"
 _SEEN_MODULES = """SELECT entry_id FROM duplicates JOIN scores ON exact = group_id JOIN entries USING (entry_id)
     WHERE level = 'exact' AND entry_id <> $own AND {within} ORDER BY score DESC, source, position LIMIT $limit"""
 _SEEN_KERNELS = """WITH scored AS (
@@ -84,7 +85,11 @@ class Picker:
         self._score("module", [found], None)
         verified = [entry_id for (entry_id,) in self._rows(_EXAMPLES, ops=list(subject.ops))]
         self._con.register("examples", pa.table({"entry_id": pa.array(verified, pa.string())}))
-        return self._modules(subject, "true"), self._modules(subject, "entry_id IN (FROM examples)") if verified else []
+        closest = self._module_ids(subject, "true")
+        examples = self._module_ids(subject, "entry_id IN (FROM examples)") if verified else []
+        rows = self._rows(_MODULES, ids=closest + examples)
+        by_id = {entry_id: Candidate(entry_id, name, Text(code, name)) for entry_id, name, code in rows}
+        return [by_id[entry_id] for entry_id in closest], [by_id[entry_id] for entry_id in examples]
 
     def kernels(self, subjects: Mapping[Subject, Fingerprint]) -> dict[Subject, list[Candidate]]:
         """Return the kernels that may be closest to each of `subjects`."""
@@ -106,20 +111,13 @@ class Picker:
             subject: [found[key] for key in own if key in found] for subject, own in zip(subjects, keys, strict=True)
         }
 
-    def _modules(self, subject: Subject, within: str) -> list[Candidate]:
+    def _module_ids(self, subject: Subject, within: str) -> list[str]:
         rows = self._rows(_SEEN_MODULES.format(within=within), **self._given)
         if self.has_unseen("module"):
             query = _UNSEEN_MODULES.format(within=within, unseen=self._unseen("module"))
             given = self._given | {"limit": max(UNSEEN, self._limit)}
             rows += self._rows(query, **given, ops=list(subject.ops), name=subject.name, chars=len(subject.text.code))
-        query = (
-            "SELECT entry_id, entry_point, python_code FROM entries JOIN texts USING (entry_id) WHERE entry_id IN $ids"
-        )
-        ids = [entry_id for (entry_id,) in rows]
-        found = {
-            entry_id: Candidate(entry_id, name, Text(code, name)) for entry_id, name, code in self._rows(query, ids=ids)
-        }
-        return [found[entry_id] for entry_id in ids]
+        return [entry_id for (entry_id,) in rows]
 
     def _score(self, kind: str, subjects: Sequence[Fingerprint], most: int | None) -> None:
         """Register as `scores` the `most` stored fingerprints of this `kind` that are closest to each subject."""

@@ -55,8 +55,15 @@ def find_similar(
     Raises:
         KernelIndexError: The file does not parse, or there is nothing to compare.
     """
-    search = _Search(Picker(con, None if isinstance(wanted, Path) else wanted, limit), limit)
     found = subjects.of_file(wanted, name) if isinstance(wanted, Path) else subjects.of_entry(con, wanted)
+    return rank(con, wanted, found, limit, name)
+
+
+def rank(
+    con: duckdb.DuckDBPyConnection, wanted: Path | str, found: list[Subject], limit: int, name: str | None
+) -> tuple[list[Match], list[str]]:
+    """As `find_similar`, for a caller that has read the subjects `found` in `wanted` already."""
+    search = _Search(Picker(con, None if isinstance(wanted, Path) else wanted, limit), limit)
     found = [each for each in found if name in (None, each.name) and search.is_readable(each)]
     outdated = notices(con, "SELECT code FROM kernels")
     if not found:

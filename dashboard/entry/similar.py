@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ...analysis.similar import Match, find_similar, subjects
+from ...analysis.similar import Match, ranking, subjects
 from ...runtime.errors import IndexBusyError, KernelIndexError
 from .. import kit
 from ..view import View
@@ -20,8 +20,8 @@ _MOST_MATCHES = 5  # of each kind
 
 def draw(view: View, entry: Entry) -> None:
     """Draw what is closest to the module or kernel that the URL's `of` names, and the diff of its `match`."""
-    names = view.cached(("subjects", entry.id), lambda: [each.name for each in view.call(subjects.of_entry, entry.id)])
-    if not names:
+    own = view.cached(("subjects", entry.id), lambda: view.call(subjects.of_entry, entry.id))
+    if not (names := [each.name for each in own]):
         kit.callout("An entry is compared by its entry point and the kernels that it defines, and this has neither.")
         return
     name = view.url.choice("of", names)
@@ -30,7 +30,7 @@ def draw(view: View, entry: Entry) -> None:
 
     def search() -> tuple[list[Match], list[str]]:
         view.share("verdicts")
-        return view.call(find_similar, entry.id, _MOST_MATCHES, name)
+        return view.call(ranking.rank, entry.id, own, _MOST_MATCHES, name)
 
     try:
         found, notices = view.cached(("similar", entry.id, name), search)

@@ -1,10 +1,13 @@
 """Each guard of the SQL page, against files and a loopback server that the tests make."""
 
+import shutil
 import socket
+from pathlib import Path
 
 import duckdb
 import pytest
 
+from kernelindex.dashboard import sandbox
 from kernelindex.dashboard.sandbox import Limits, ask, confine
 from kernelindex.runtime.errors import KernelIndexError
 from kernelindex.store import reading
@@ -70,6 +73,16 @@ def test_a_table_function_cannot_write_a_log(bare_db, tmp_path):
     with pytest.raises(KernelIndexError):
         ask(bare_db, f"FROM enable_logging(storage = 'file', storage_path = '{tmp_path}/log')")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_process_that_waits_neither_holds_the_index_nor_has_to_survive(bare_db, tmp_path):
+    copy = Path(shutil.copy(bare_db, tmp_path))
+    assert ask(copy, "SELECT 1").result.rows == [(1,)]
+    duckdb.connect(copy).close()
+    [waiting] = sandbox._WAITING
+    waiting.kill()
+    waiting.wait()
+    assert ask(bare_db, "SELECT 2").result.rows == [(2,)]
 
 
 def test_endless_rows_are_cut(bare_db):
