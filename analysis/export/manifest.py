@@ -82,6 +82,8 @@ class Manifest:
                     yield f"{label} {key} was {before.get(key, 'absent')}, and is {after.get(key, 'absent')}"
         changed = [key for key in _INPUTS if self.inputs.get(key) != now.inputs[key]]
         yield from (_INPUTS[key] for key in (["rows"] if "rows" in changed else changed))
+        if self.format == 1 and "changes" in changed and "rows" not in changed:
+            yield "release 0.1.0 had fewer rewrites, and did not port calls of `triton_helpers`"
         if self.format == 1 and "verdicts" in changed:
             yield "release 0.1.0 took each row's latest verdict, and this one takes the best evidence"
 

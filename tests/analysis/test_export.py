@@ -362,5 +362,11 @@ def test_a_card_that_named_no_torch_is_repeated(old_helper, tmp_path):
     assert "the arguments of today's." in (tmp_path / "again" / "README.md").read_text()
 
 
+def test_a_rewrite_that_the_first_release_lacked_is_named_as_a_cause(old_helper, tmp_path):
+    export(old_helper, tmp_path / "first", Plan(), tools()._replace(port=lambda code: (code, ())))
+    manifest = replace(read_manifest(tmp_path / "first"), format=1)
+    assert "did not port calls" in export(old_helper, tmp_path / "again", manifest, tools()).differences[-1]
+
+
 def test_a_filter_takes_one_name_or_any_iterable():
     assert Filters(sources="rows", ops=["relu", "add"]) == Filters(sources=("rows",), ops=("relu", "add"))
