@@ -30,6 +30,7 @@ _CHANGES = {
 def multiply(db: Path, size: int) -> tuple[int, str]:
     """Repeat the entries of `db` to about `size`, and drop its analysis. Return the count and one entry's id."""
     with duckdb.connect(db) as con:
+        con.execute("SET enable_progress_bar = false")
         [(count, entry)] = con.execute("SELECT count(*), arg_max(entry_id, n_kernels = 4) FROM entries").fetchall()
         repeats = math.ceil(size / count)
         for table in (*_ANALYSED, "fingerprints"):

@@ -1,7 +1,7 @@
-"""Measures time, memory and file size at scale: `python benchmarks/scale.py CORPUS.parquet 18000 180000`.
+"""Measures time, memory and file size at scale: `python benchmarks/scale.py CORPUS.parquet 200 2000`.
 
 The corpus is repeated to each size. Every repeat has other integers in all its code and another class name, so no
-repeat is a copy of another. The rows are only parsed, never run.
+repeat is a copy of another. Only `resize` executes code: that of a tenth of the modules.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from measuring import measure
 from kernelindex.indexer.readers.columns import CODE_COLUMNS
 from kernelindex.runtime.processes import cores
 
-_OTHERS = ("analyze", "lint", "clean", "diff")
+_OTHERS = ("analyze", "lint", "clean", "resize", "diff")
 _GROUP_ROWS = 1_000
 
 
@@ -62,6 +62,7 @@ def report(corpus: Path, size: int, folder: Path, workers: str, chosen: list[str
         "analyze": ("analyze", workers),
         "lint": ("lint", "--exit-zero", workers),
         "clean": ("export", folder / "out", "--clean"),
+        "resize": ("resize", "--name=resized", f"--sample={size // 10}", "--format=json", workers),
         "diff": ("diff", rows.name, edited.name, "--no-lint", "--format=json"),
     }
     for label in (label for label in commands if label in ("index", *chosen)):

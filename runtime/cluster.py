@@ -23,7 +23,8 @@ _lock = threading.RLock()  # the garbage collector may end one block while anoth
 def connected(address: str) -> Iterator[Any]:
     """Connect to a Ray cluster and yield the `ray` module. Leaving the block stops this job's work on the cluster.
 
-    A process has one connection, which the last open block ends. One that the program made itself is used and kept.
+    Blocks in one process share a connection, which ends with the last of them. If the program has connected to Ray
+    itself, that connection is used and stays open.
 
     Args:
         address: The head node's HOST:PORT, or `auto`.

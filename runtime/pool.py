@@ -1,7 +1,7 @@
 """Calls functions in worker processes, so that a call that crashes or hangs costs only its own result.
 
-`multiprocessing` does not serve here: it either forks the caller's threads or imports the caller's script again, and
-its pools cannot stop a single call.
+`multiprocessing` is not used because it either forks the caller's threads or imports the caller's script again,
+and its pools cannot stop a single call.
 """
 
 import multiprocessing

@@ -1,4 +1,4 @@
-"""A `Pool` whose calls run as Ray tasks. Arguments and results travel, so the nodes need no shared files."""
+"""A `Pool` whose calls run as Ray tasks. Ray carries arguments and results, so the nodes need no shared files."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

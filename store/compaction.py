@@ -1,8 +1,8 @@
 """Gives the space of deleted rows back to the file system, without replacing the file.
 
 DuckDB's CHECKPOINT frees a row group only once all its rows are deleted, and shortens the file only by the free blocks
-at its end. So we write a table's rows again: that drops the deleted ones, and a second time moves the rest into the
-freed blocks. Each step is an ordinary transaction, which a kill cannot spoil.
+at its end. So a table is rewritten twice: once to drop its deleted rows, and once to move the rest into the freed
+blocks. Each step is an ordinary transaction, so a kill loses nothing.
 """
 
 import logging
@@ -49,7 +49,7 @@ def compact(db: Path) -> None:
 
 
 def _next_step(con: duckdb.DuckDBPyConnection, size: int) -> _Step | None:
-    """Choose the tables with many deleted rows, or else those with blocks in the part of the file that could go."""
+    """Choose the tables with many deleted rows, or else those that keep the file from being cut short."""
     if con.execute("FROM duckdb_tables() WHERE table_name = ?", [_PADDING]).fetchall():
         return _Step([])
     if size < _LEAST_BYTES:

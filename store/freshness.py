@@ -49,9 +49,9 @@ def notices(con: duckdb.DuckDBPyConnection, sql: str) -> tuple[str, ...]:
 
 
 def index_notices(con: duckdb.DuckDBPyConnection, analysis: bool = True) -> tuple[str, ...]:
-    """Return the lines that any query could get, for a reader of many tables.
+    """Return the notices on outdated facts and analysis for the whole index, as opposed to one query.
 
-    Those on the analysis are left out unless `analysis` is set and `analyze` has ever run.
+    Those on the analysis are included only if `analysis` is set and `analyze` has run before.
     """
     unread = _unread_facts(con, {"*", *relations()})
     analyzed = analysis and meta.get(con, "analyzed") is not None
@@ -59,7 +59,7 @@ def index_notices(con: duckdb.DuckDBPyConnection, analysis: bool = True) -> tupl
 
 
 def unmerged_verdicts(db: Path, sql: str) -> tuple[str, ...]:
-    """Return a line if `sql` reads verdicts, and a job has saved some beside the index `db` that it does not hold."""
+    """Return a notice if `sql` reads verdicts while a job's journal has some that are not merged into `db` yet."""
     if not (journals(db) and names_in(sql) & _FILLED_BY_VALIDATE):
         return ()
     return ("A `validate` job has verdicts that are not in the index yet. If it has ended, run `kernelindex runs`.",)

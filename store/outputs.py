@@ -96,7 +96,7 @@ def _is_database(path: Path) -> bool:
 
 
 def _roles(output: Path, db: Path, inputs: Iterable[Path], wait: float) -> Iterator[str]:
-    """Yield each thing that the existing file `output` is, and that must be kept."""
+    """Yield a phrase for each reason to keep the existing file `output`, such as `an input of this command`."""
     target = output.resolve()
     if any(same_file(file, target) for file in inputs):
         yield "an input of this command"
@@ -117,7 +117,7 @@ def _exported_files(folder: Path) -> list[Path]:
 
 
 def _files_in_use(db: Path, wait: float) -> Iterator[tuple[str, Path]]:
-    """Yield each local file that entries or a benchmark's problems came from, after a phrase that says which."""
+    """Yield each local file of an indexed source or of a benchmark, with a phrase that names its owner."""
     try:
         with reading(db, wait) as con:
             sources, benchmarks = con.execute(_SOURCES).fetchall(), _benchmark_files(con)
@@ -135,7 +135,7 @@ def _files_in_use(db: Path, wait: float) -> Iterator[tuple[str, Path]]:
 
 
 def _roots(location: Path) -> Iterator[Path]:
-    """Yield the folders that the `path` of a folder's or glob's entries may start from: also those above a package."""
+    """Yield the folders that an entry's `path` may be relative to: the source's own, and its parents in a package."""
     root = next(up for up in (location, *location.parents) if up.is_dir())
     yield root
     while (root / "__init__.py").is_file() and root != root.parent:

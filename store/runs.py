@@ -1,4 +1,4 @@
-"""Names a validation run, and selects the verdicts as they stood in it. The view `evidence` ranks all runs' results."""
+"""Finds a validation run by its name, and selects that run's verdicts in place of the best of all runs."""
 
 from collections.abc import Sequence
 

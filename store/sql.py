@@ -1,4 +1,4 @@
-"""Puts text into SQL where no parameter can stand."""
+"""Quotes text for the places in SQL that cannot take a bound parameter."""
 
 import re
 from pathlib import Path

@@ -13,7 +13,7 @@ FROM (modules JOIN module_groups USING (renamed)) UNPIVOT (group_id FOR level IN
 
 
 def module_families(work: Workspace) -> Families:
-    """Return the families of all modules. A family has the ops of all its members."""
+    """Return the families of all modules. A family's ops are the union of its members' ops."""
     return Families(work, "modules", _OPS, lambda ops: Profile(NO_FEATURES, NO_FEATURES, ops))
 
 

@@ -7,9 +7,10 @@ from .workspace import Workspace
 
 TRIVIAL = 45  # features and core features together. Adding two vectors has about 30
 FEW_MODULES = 5  # a small or generated kernel that more modules have is commonplace
-FEW_SHARE = 0.01  # of all modules with kernels: the same limit for a small hand-written kernel, if it is higher
+FEW_SHARE = 0.01  # for a small hand-written kernel, that limit rises to this share of the modules with kernels
 _NAMES = "SELECT renamed, kernel_name AS label FROM kernels"
-# A kernel's spread is the number of modules that have it. Near duplicates count as one, as does an entry without any.
+# A kernel's spread is the number of modules that have it. Near duplicates count once.
+# An entry that has no module counts as one.
 _COPIES = f"""
 CREATE TABLE grouped AS SELECT entry_id, kernel_name, exact, kernel_groups.*, group_id AS module
 FROM kernels JOIN kernel_groups USING (renamed) LEFT JOIN (FROM duplicates WHERE level = 'near') USING (entry_id);

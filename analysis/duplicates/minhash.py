@@ -1,4 +1,7 @@
-"""Finds the pairs of feature sets that may be similar, by MinHash and banding. Each set is in a bounded number."""
+"""Finds the pairs of feature sets that may be similar, by MinHash and banding.
+
+The number of pairs for each set is bounded, so the work grows linearly even among many near copies.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -12,7 +12,7 @@ MIN_CODE = 0.8  # the share of their features that near modules have in common
 MIN_ENTRY = 0.6  # the same for their entry points alone, or a large shared helper would be enough
 MIN_OPS = 0.75  # and for their ops
 NO_FEATURES: Features = np.empty(0, np.uint32)
-_REFUSALS = 300_000  # that are remembered, only to save time: groups that cannot join never can later
+_REFUSALS = 300_000  # the most pairs of groups to remember as too far apart, which saves comparing them again
 
 
 class Profile(NamedTuple):

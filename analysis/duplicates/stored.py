@@ -65,7 +65,7 @@ def read_code(con: duckdb.DuckDBPyConnection, work: Workspace, within: str, all_
 
 
 def fingerprint_new(work: Workspace, workers: int | None, progress: Progress) -> None:
-    """Give `work` just the fingerprints of its code. New ones come from up to `workers` processes, or one a core."""
+    """Drop the unused fingerprints in `work`, and compute the missing ones in up to `workers` processes."""
     work.con.execute("DELETE FROM fingerprints WHERE text_hash NOT IN (SELECT text_hash FROM uses)")
     hashes = [text_hash for (text_hash,) in rows_of(work.con, _LACKING, BATCH_ROWS)]
     for start, found in fingerprints((work.texts[key] for key in hashes), len(hashes), workers, progress):

@@ -43,7 +43,7 @@ class DerivationJob:
     notice: Notice = no_notice
 
     def run(self) -> DerivationReport:
-        """Do what is missing of the source, and index it. An interrupted call resumes."""
+        """Run the modules that are not done yet, and index the source. An interrupted call resumes."""
         command = self.derivation.command
         settings = Settings(_BACKENDS[command], timeout=self.timeout)
         check_settings(settings)
@@ -71,7 +71,7 @@ class DerivationJob:
         return report
 
     def _resume(self, recipe: Recipe, chosen: list[Parent], work: SavedWork) -> DerivedSource:
-        """Put what earlier runs made by `recipe` into `work`, and return the source as it will be."""
+        """Copy the outcomes of earlier runs with this `recipe` to `work`, and return the source to be indexed."""
         with reading(self.db, self.wait) as con:
             stored = parents.stored_recipe(con, self.name)
             continued = self._continues(stored, recipe, "the source")
@@ -88,7 +88,7 @@ class DerivationJob:
         return DerivedSource.of(self.name, first, list((earlier | now).values()), terms, work)
 
     def _continues(self, earlier: Recipe | None, recipe: Recipe, what: str) -> bool:
-        """Return whether rows made by `earlier` can be kept. Other rows give way only to `replace`."""
+        """Return whether rows made by `earlier` can be kept. Without `replace`, differing recipes are an error."""
         differences = earlier and earlier.differences(recipe)
         if differences and not self.replace:
             raise KernelIndexError(

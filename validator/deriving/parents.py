@@ -16,7 +16,8 @@ _CARRIED = (
     *("repo_name", "repo_link", "sha", "stars", "licenses"),
 )
 _COLUMNS = ", ".join(f"e.{name}" for name in _CARRIED)
-# An entry gives way to a chosen ancestor that leads to the same row. Only a resized module compiles to another one.
+# An entry is skipped if a chosen ancestor would give the same new row. For `resize` that is any ancestor. For
+# `recompile` it is only the parent that the entry was recompiled from.
 _CHOSEN = f"""WITH kept AS MATERIALIZED ({{kept}}), repeated AS (
     SELECT entry_id FROM ancestors JOIN entries USING (entry_id) JOIN derivations USING (source)
     WHERE ancestor_id IN (FROM kept) AND $command = 'resize'
@@ -93,6 +94,6 @@ def stored_outcomes(con: duckdb.DuckDBPyConnection, name: str) -> Iterator[tuple
 
 
 def terms_of(con: duckdb.DuckDBPyConnection, parents: list[Parent], name: str | None) -> list[Terms]:
-    """Return the indexed sources that `parents` descend from, and those that the source `name` already does."""
+    """Return the terms of the indexed sources behind `parents`, and behind the existing rows of the source `name`."""
     sources = sorted({parent.order[0] for parent in parents})
     return [Terms(*row) for row in con.execute(_TERMS, {"sources": sources, "name": name or ""}).fetchall()]

@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
     gpu: str | None
 
     def differences(self, other: "Recipe") -> list[str]:
-        """Say in what its rows could differ from those of `other`. Sizes do not depend on the versions."""
+        """Describe each setting that differs from `other`. The versions and the GPU count only for `recompile`."""
         if self.command != other.command:
             return [f"the command {self.command}"]
         versions = ("torch", "triton", "gpu") if self.command == "recompile" else ()

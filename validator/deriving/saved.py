@@ -55,7 +55,7 @@ class SavedWork:
 
 @contextmanager
 def saved_work(db: Path, name: str) -> Iterator[SavedWork]:
-    """Give the work on the source `name` of the index `db`. Another job on that source waits until the block ends."""
+    """Lock and yield the saved work on the source `name` of `db`. Another job on it waits until the block ends."""
     folder = work_folder(db) / f"derive-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
     with claim(folder):
         yield SavedWork(folder)

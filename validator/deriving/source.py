@@ -20,7 +20,7 @@ _CODE = ("python_code", "triton_code", "original_triton_code")
 
 @dataclass(frozen=True, kw_only=True)
 class DerivedSource(Source):
-    """The rows made from `parents` by `recipe`, whose outcomes `work` has."""
+    """The rows made from `parents` by `recipe`. Their code is read from `work`."""
 
     recipe: Recipe
     parents: Sequence[Parent]
