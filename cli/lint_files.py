@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..indexer.syntax.unfreezing import unfreeze_nodes
 from .memory import uncollected
 from .output import opened, say
 
@@ -22,11 +23,10 @@ def lint_with_defaults(paths: list[Path]) -> int:
 def lint_files(paths: list[Path], settings: dict[str, Any]) -> "LintReport":
     """Check the files at `paths`. `settings` has the arguments of `LintSettings`."""
     with uncollected():
+        unfreeze_nodes()
         from ..indexer.lint.paths import lint_paths
         from ..indexer.lint.settings import LintSettings
-        from ..indexer.syntax.unfreezing import unfreeze_nodes
 
-        unfreeze_nodes()
         return lint_paths(paths, LintSettings(**settings))
 
 

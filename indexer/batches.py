@@ -2,12 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from importlib import import_module
+
+import pyarrow as pa
 
 from ..runtime.pool import Call, Pool, WorkerLostError
 from ..runtime.processes import cores
 from ..runtime.ray_pool import ray_pool
 from .import_graph import ImportGraph
 from .records import Entry, Rejected
+from .storable import spare_pandas
+from .syntax.unfreezing import unfreeze_nodes
 
 Batch = Sequence[Entry | Rejected]
 DEFAULT_MAX_WORKERS = 8  # so many stay within 2 GB
@@ -18,10 +23,18 @@ _EXTRACTION = f"{__package__}.extraction"  # imports libcst, which only the work
 
 def extraction_pool(workers: int | None, ray: str | None) -> AbstractContextManager[Pool]:
     """Return a pool of `workers` processes for `batch_facts`, on the Ray cluster at `ray` if that is given."""
-    initializer = f"{_EXTRACTION}:prepare_worker"
+    initializer = f"{__name__}:prepare_worker"
     if ray is not None:
         return ray_pool(ray, workers, initializer)
     return Pool(workers or min(cores(), DEFAULT_MAX_WORKERS), initializer)
+
+
+def prepare_worker() -> None:
+    """Set up a worker process, and import the extractors while its first batch is being read."""
+    spare_pandas()
+    pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps what a batch has freed
+    unfreeze_nodes()
+    import_module(_EXTRACTION)
 
 
 def batches(entries: Iterable[Entry | Rejected]) -> Iterator[Batch]:

@@ -8,8 +8,6 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
-import pyarrow as pa
-
 from ..runtime.errors import first_line
 from . import records
 from .fact_rows import ANSWERS, Row, as_parquet
@@ -19,19 +17,11 @@ from .kernels import file_facts, launch_facts, triton_facts
 from .modules import module_facts
 from .project import Project, source_of
 from .records import Entry, ModuleFacts, Problem, Rejected, TritonFacts
-from .storable import spare_pandas, storable
+from .storable import storable
 from .syntax.fences import final_code
 from .syntax.limits import deep_recursion
-from .syntax.unfreezing import unfreeze_nodes
 
 _final_code = lru_cache(maxsize=len(ANSWERS))(final_code)
-
-
-def prepare_worker() -> None:
-    """Set up a worker process. Importing this module, to call this function, does most of the work."""
-    spare_pandas()
-    pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own keeps what a batch has freed
-    unfreeze_nodes()
 
 
 def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) -> bytes:

@@ -1,46 +1,56 @@
-"""Speeds up the making of libcst's nodes, whose constructors are slow because the nodes are frozen and checked."""
+"""Imports libcst with plain classes for its nodes. As frozen dataclasses, they are slow to define and to create."""
 
 import dataclasses
-from functools import cache
+from importlib import import_module
 from typing import Any
 
-import libcst as cst
-
+_DATACLASS = dataclasses.dataclass
 # Common nodes whose checks are for trees that are built by hand. What the parser makes always passes them.
-_ALWAYS_VALID = (
-    *(cst.SimpleWhitespace, cst.Newline, cst.TrailingWhitespace, cst.SimpleStatementLine, cst.Assign, cst.Param),
-    *(cst.Name, cst.Integer, cst.Float, cst.SimpleString, cst.Attribute, cst.Subscript, cst.Call, cst.Arg),
-    *(cst.BinaryOperation, cst.Tuple, cst.List),
+_ALWAYS_VALID = frozenset(
+    {"SimpleWhitespace", "Newline", "TrailingWhitespace", "SimpleStatementLine", "Assign", "Param", "Name", "Integer"}
+    | {"Float", "SimpleString", "Attribute", "Subscript", "Call", "Arg", "BinaryOperation", "Tuple", "List"}
 )
 
 
-@cache
 def unfreeze_nodes() -> None:
-    """Give each of libcst's node classes the constructor of a plain class. The parser's trees stay the same.
+    """Import libcst so that its nodes are not frozen. The parser's trees stay the same.
 
-    It changes libcst for the whole process, so call it only in a process that kernelindex owns.
+    It changes libcst for the whole process, so call it only in a process that kernelindex owns. It does nothing if
+    libcst has been imported already.
     """
-    exported: list[Any] = [each for each in vars(cst).values() if isinstance(each, type)]
-    for kind in exported:
-        if issubclass(kind, cst.CSTNode) and "__dataclass_fields__" in vars(kind):
-            _unfreeze(kind)
+    vars(dataclasses)["dataclass"] = _dataclass
+    try:
+        import_module("libcst")
+    finally:
+        vars(dataclasses)["dataclass"] = _DATACLASS
 
 
-def _unfreeze(kind: Any) -> None:
-    def first_use(*arguments: object, **keywords: object) -> None:
-        kind.__init__ = _constructor(kind)  # compiling all of them at once would slow a short command
-        kind.__init__(*arguments, **keywords)
-
-    kind.__init__, kind.__setattr__, kind.__delattr__ = first_use, object.__setattr__, object.__delattr__
+def _dataclass(kind: Any = None, /, **options: Any) -> Any:
+    """Act as `dataclasses.dataclass`, but generate no methods for a class of nodes."""
+    if kind is None:
+        return lambda kind: _dataclass(kind, **options)
+    if not any((base.__module__, base.__name__) == ("libcst._nodes.base", "CSTNode") for base in kind.__mro__):
+        return _DATACLASS(kind, **options)
+    kind = _DATACLASS(kind, init=False, repr=False, eq=False)
+    kind.__init__ = _first_use
     kind.__eq__, kind.__hash__ = object.__eq__, object.__hash__  # libcst's also go by identity, but in Python
+    return kind
 
 
-def _constructor(kind: Any) -> object:
+def _first_use(node: Any, *arguments: object, **keywords: object) -> None:
+    """Give the class of `node` its `__init__`, and call that. A short command needs few of the classes."""
+    kind = type(node)
+    kind.__init__ = _constructor(kind)
+    kind.__init__(node, *arguments, **keywords)
+
+
+def _constructor(kind: Any) -> Any:
     """Compile an `__init__` that assigns the fields of `kind`. A default is made once, as nothing changes a node."""
     fields = dataclasses.fields(kind)
+    is_checked = kind.__name__ not in _ALWAYS_VALID and kind._validate.__qualname__ != "CSTNode._validate"
     lines = [f"def __init__(self, {', '.join(field.name for field in fields)}):"]
     lines += [f"self.{field.name} = {field.name}" for field in fields]
-    lines.append("pass" if kind in _ALWAYS_VALID or kind._validate is cst.CSTNode._validate else "self._validate()")
+    lines.append("self._validate()" if is_checked else "pass")
     scope: dict[str, Any] = {}
     exec("\n    ".join(lines), scope)
     defaults = (each.default_factory() if callable(each.default_factory) else each.default for each in fields)
