@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from .modules import Function, memoized
 from .normal_form import polynomial
-from .polynomials import Atom, Polynomial
+from .polynomials import ZERO, Atom, Polynomial
 from .statements import trace
 from .values import Value, alternatives, sources
 
@@ -30,12 +30,15 @@ class Access:
     kind: str  # `load`, `store` or `atomic`
     pointer: Value
 
-    @cached_property
+    @property
     def tile(self) -> Value | None:
         """The call that made the block pointer or descriptor that it goes through, if any."""
-        return next((value for value in _pointer_path(self.pointer) if value.name in _TILED), None)
+        value = self.pointer
+        while value.name not in _TILED and value.args and (value.name in _PASSES_POINTER or value.op == "choice"):
+            value = value.args[value.op == "choice"]
+        return value if value.name in _TILED else None
 
-    @property
+    @cached_property
     def is_tiled(self) -> bool:
         """Whether it goes through a block pointer or a descriptor, and not through a block of addresses."""
         op = self.value.op
@@ -88,6 +91,8 @@ class Access:
         offsets = (
             self.value.argument(1, "offsets") if self.value.op[0] == "." or "descriptor" in self.value.op else None
         )
+        if not _loads_addresses(self.kernel) and not offsets:
+            return False
         pending, seen = [self.pointer, *filter(None, [offsets])], set[Value]()
         for start in pending:
             found = [value for value in sources(start, stop=_ends_address) if value not in seen]
@@ -112,7 +117,7 @@ class Access:
             return "contiguous"
         if None in steps:
             return None
-        if any(step != Polynomial() for step in steps):
+        if any(step != ZERO for step in steps):
             return "strided"
         return "broadcast" if steps or self.kind == "load" else "contiguous"
 
@@ -140,18 +145,22 @@ def accesses(kernel: Function) -> list[Access]:
     ]
 
 
+@memoized
+def address_sources(kernel: Function) -> list[Value]:
+    """Return all that the pointers of the accesses of `kernel` are computed from."""
+    return list(sources(*[access.pointer for access in accesses(kernel)]))
+
+
+@memoized
+def _loads_addresses(kernel: Function) -> bool:
+    """Return whether any access of `kernel` may be `indirect`. One search settles that for most kernels."""
+    return any(map(is_read, address_sources(kernel)))
+
+
 def _ends_address(value: Value) -> bool:
     return (
         is_read(value) or value.op == "loop" or (value.op == "attribute" and value.data in ("dtype", "type", "shape"))
     )
-
-
-def _pointer_path(pointer: Value) -> list[Value]:
-    """Return `pointer` and the values that it was advanced from."""
-    path = [pointer]
-    while path[-1].args and (path[-1].name in _PASSES_POINTER or path[-1].op == "choice"):
-        path.append(path[-1].args[path[-1].op == "choice"])
-    return path
 
 
 @memoized
@@ -183,13 +192,14 @@ def _bases(value: Value, numbers: frozenset[Value], done: dict[Value, list[Value
 
 def _step(address: Polynomial, axis: int) -> Polynomial | None:
     """Return how `address` usually changes from one lane to the next along `axis`, or None if that is not known."""
-    total = Polynomial()
+    total = ZERO
     for atom in address.factors():
         if axis in atom.axes:
             inner, factor = _atom_step(atom, axis), address.coefficient(atom)
             if inner is None or not factor.terms:
                 return None
-            total += factor if inner.integer == 1 else inner * factor
+            if inner.terms:
+                total += inner * factor
     return total
 
 
@@ -202,5 +212,5 @@ def _atom_step(atom: Atom, axis: int) -> Polynomial | None:
     if None in steps:
         return None
     if atom.op in ("//", ">>"):  # most neighbours share a quotient
-        return Polynomial()
-    return next((step for step in steps if step and step.terms), Polynomial())
+        return ZERO
+    return next((step for step in steps if step and step.terms), ZERO)

@@ -25,7 +25,9 @@ def call(frame: Frame, node: cst.Call) -> Value:
     """Return the result of the call `node`."""
     func = node.func
     if type(func) is cst.Attribute:
-        return _method(frame, evaluate(frame, func.value), func, *_arguments(frame, node), node)
+        receiver = evaluate(frame, func.value)
+        args, keywords = _arguments(frame, node)
+        return _method(frame, receiver, func, args, keywords, node)
     args, keywords = _arguments(frame, node)
     return apply(frame, evaluate(frame, func), args, keywords, node)
 
@@ -33,9 +35,7 @@ def call(frame: Frame, node: cst.Call) -> Value:
 def apply(frame: Frame, callee: Value, args: tuple[Value, ...], keywords: Keywords, node: cst.CSTNode) -> Value:
     """Return the result of calling `callee` with values that have been evaluated."""
     if callee.op == "external":
-        is_relative = callee.data.startswith(".")  # an import that was not found, which must not pass for a method
-        name = f"__package__{callee.data}" if is_relative else short_name(callee.data)
-        return _external(frame, name, args, keywords, node)
+        return _external(frame, _op(callee.data), args, keywords, node)
     if callee.op == "function":
         return _function(frame, callee.data, args, keywords, node)
     if callee.op == "index" and (kernels := _kernels(frame, callee.args[0])):
@@ -82,12 +82,14 @@ def _method(
     frame: Frame, receiver: Value, func: cst.Attribute, args: tuple[Value, ...], keywords: Keywords, node: cst.Call
 ) -> Value:
     name, methods = func.attr.value, frame.function and frame.function.methods
+    if receiver.op == "external":
+        return _external(frame, _op(f"{receiver.data}.{name}"), args, keywords, node)
     if name == "run" and (kernels := _kernels(frame, receiver)):
         return _launch(frame, kernels, keywords.get("grid") or frame.make("unknown"), args, keywords, node)
     if receiver.op == "class" and name == "apply" and "forward" in receiver.data:  # an `autograd.Function`
         context = (Value("unknown", data="ctx"),) if "setup_context" not in receiver.data else ()
         return _function(frame, receiver.data["forward"], (*context, *args), keywords, node)
-    if receiver.op in ("external", "module") or (receiver.op == "class" and name in receiver.data):
+    if receiver.op == "module" or (receiver.op == "class" and name in receiver.data):
         return apply(frame, attribute(frame, receiver, name, func), args, keywords, node)
     if (receiver.op, receiver.data) == ("parameter", "self") and methods and name in methods:
         bound = (receiver,) if "self" in methods[name].declared else ()
@@ -96,6 +98,11 @@ def _method(
         grown = (frame.make("star", (receiver,)), *args) if receiver.op != "tuple" else (*receiver.args, *args)
         assign(frame, func.value, frame.make("tuple", grown, node))
     return _external(frame, f".{name}", (receiver, *args), keywords, node)
+
+
+def _op(qualified: str) -> str:
+    """Return the `op` of a call. A relative import that was not found must not pass for a method."""
+    return f"__package__{qualified}" if qualified.startswith(".") else short_name(qualified)
 
 
 def _external(frame: Frame, op: str, args: tuple[Value, ...], keywords: Keywords, node: cst.CSTNode) -> Value:

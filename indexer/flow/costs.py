@@ -8,14 +8,15 @@ from typing import NamedTuple
 from .accesses import Access, accesses, is_read
 from .counting import UncountableError, boolean_conjuncts, count, largest, variables
 from .data import COPIES, data_graph, operands, reduces
-from .modules import Function
+from .modules import Function, memoized
 from .normal_form import polynomial
-from .polynomials import Atom, Polynomial, applied
+from .polynomials import ZERO, Atom, Polynomial, applied
 from .shapes import Shape, broadcast
 from .statements import trace
 from .values import Value, sources
 
 _NO_ARITHMETIC = COPIES | {"<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "&", "|", "~", "full", "join", "split"}
+_PROGRAMS = tuple(Atom("program", (), axis) for axis in range(3))
 
 
 class Cost(NamedTuple):
@@ -44,6 +45,7 @@ def cost(kernel: Function, grid: tuple[int, ...], numbers: Mapping[str, int]) ->
     return Cost(lanes, operations)
 
 
+@memoized
 def is_countable(kernel: Function) -> bool:
     """Return whether all the code that `kernel` runs was read. A function that was not might access memory."""
     whole = trace(kernel)
@@ -68,15 +70,18 @@ class _Counter:
         self._kernel, self._grid = kernel, (*grid, 1, 1)[:3]
         self._numbers = {value: numbers[name] for name, value in kernel.parameters.items() if name in numbers}
         self._values: dict[Value, Polynomial] = {}
+        self._atoms: dict[Atom, Polynomial | None] = {}
         self._masks: dict[Value, frozenset[Polynomial]] = {}
+        self._shapes: dict[Shape, tuple[Atom, ...]] = {}
         self._counts: dict[object, int] = {}
 
     def lanes(self, access: Access) -> int:
         """Return the number of active lanes of `access`."""
         if access.is_tiled and access.masked:
             raise UncountableError
-        shape = broadcast(each.shape for each in (access.pointer, access.mask) if each)
-        return self._count(access.value, self._lanes(shape), self._mask(access.mask))
+        pointer, mask = access.pointer, access.mask
+        shape = broadcast((pointer.shape, mask.shape)) if mask else pointer.shape
+        return self._count(access.value, self._lanes(shape), self._mask(mask))
 
     def operations(self, value: Value) -> int:
         """Return how often `value` is computed, for lanes that are in bounds. A `dot` is a product and a sum."""
@@ -91,15 +96,15 @@ class _Counter:
     def _count(self, value: Value, lanes: tuple[Atom, ...], mask: frozenset[Polynomial] | None) -> int:
         """Count the `lanes` of `value` over its programs and loops, under `mask` or else the kernel's bounds."""
         loops, guards = (value.place.loops, value.place.guards) if value.place else ((), ())
-        if (key := (loops, guards, lanes, mask)) not in self._counts:
-            extents = {Atom("program", (), axis): size for axis, size in enumerate(self._grid)}
-            conditions = [applied("!=" if holds else "==", (self._of(test), Polynomial())) for test, holds in guards]
+        if (found := self._counts.get(key := (loops, guards, lanes, mask))) is None:
+            extents = dict(zip(_PROGRAMS, self._grid, strict=True))
+            conditions = [applied("!=" if holds else "==", (self._of(test), ZERO)) for test, holds in guards]
             if not any(each.integer == 0 for each in conditions):
                 conditions += [each for loop in loops for each in self._enter(loop, extents)]
             extents |= {lane: _integer(lane.args[0]) for lane in lanes}
             conditions += (each for each, used in self._bounds if used <= extents.keys()) if mask is None else mask
-            self._counts[key] = 0 if Polynomial() in conditions else count(extents, conditions)
-        return self._counts[key]
+            found = self._counts[key] = 0 if ZERO in conditions else count(extents, conditions)
+        return found
 
     def _enter(self, loop: Value, extents: dict[Atom, int]) -> list[Polynomial]:
         """Add `loop` to `extents`. If its length varies, return the condition that ends it."""
@@ -113,7 +118,10 @@ class _Counter:
     def _lanes(self, shape: Shape) -> tuple[Atom, ...]:
         if shape is None:
             raise UncountableError
-        return tuple(Atom("lane", (self._of(size),), axis) for axis, size in enumerate(shape, -len(shape)))
+        if shape not in self._shapes:
+            sizes = enumerate(map(self._of, shape), -len(shape))
+            self._shapes[shape] = tuple(Atom("lane", (size,), axis) for axis, size in sizes)
+        return self._shapes[shape]
 
     def _mask(self, mask: Value | None) -> frozenset[Polynomial]:
         if mask and mask not in self._masks:
@@ -143,7 +151,7 @@ class _Counter:
         return self._values[value]
 
     def _known(self, whole: Polynomial) -> Polynomial:
-        return whole.substitute(self._number)
+        return whole.substitute(self._number, self._atoms)
 
     def _number(self, atom: Atom) -> Polynomial | None:
         if atom.op == "programs" and isinstance(atom.data, int):

@@ -1,8 +1,9 @@
 """The part of a kernel's graph that carries data, from its loads to its stores, without the index arithmetic."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import Any
 
 from .accesses import Access, accesses
 from .modules import Function, memoized
@@ -33,46 +34,50 @@ class DataGraph:
     """The values that are computed from a kernel's loads and that reach its stores."""
 
     def __init__(self, kernel: Function) -> None:
+        self.memo: dict[object, Any] = {}  # what analyses have worked out about it
         self.loads = {access.value: access for access in accesses(kernel) if access.kind != "store"}
         self.stores = {access: stored for access in accesses(kernel) if (stored := access.stored)}
-        needed = list(_reach(self.stores.values(), self._inputs))
         self.users: dict[Value, list[Value]] = defaultdict(list)
-        for value in needed:
-            for source in self._inputs(value):
-                self.users[source].append(value)
-        loaded = (value for value in needed if value in self.loads)
+        self._inputs: dict[Value, tuple[Value, ...]] = {}  # the `operands` of each value that a store needs
+        self._operands: dict[Value, list[Value]] = {}
+        needed = _reach(self.stores.values(), self._link)
+        loaded = [value for value in needed if value in self.loads]
         self.values = dict.fromkeys(_reach(loaded, self.users.__getitem__))
+        self._by_name: dict[str, list[Value]] = defaultdict(list)
+        for value in self.values:
+            self._by_name[value.name].append(value)
 
-    def _inputs(self, value: Value) -> tuple[Value, ...]:
-        if value in self.loads:
-            return ()
-        return (*operands(value), *value.args[:1]) if value.name == "where" else operands(value)
+    def _link(self, value: Value) -> tuple[Value, ...]:
+        """Record `value` as a user of what it needs, and return that."""
+        needs = self._inputs[value] = () if value in self.loads else operands(value)
+        if value.name == "where":
+            needs += value.args[:1]
+        for source in needs:
+            self.users[source].append(value)
+        return needs
 
     def named(self, names: Iterable[str]) -> list[Value]:
         """Return its values whose `name` is one of `names`."""
-        return [value for name in sorted(names) for value in self._by_name.get(name, ())]
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[Value]]:
-        found = defaultdict(list)
-        for value in self.values:
-            found[value.name].append(value)
-        return found
+        return [value for name in sorted(self._by_name.keys() & names) for value in self._by_name[name]]
 
     def operands(self, value: Value) -> list[Value]:
         """Return those operands of `value` that are data. A load has none."""
-        return [] if value in self.loads else [each for each in operands(value) if each in self.values]
+        if value not in self._operands:
+            self._operands[value] = (
+                [] if value in self.loads else [each for each in operands(value) if each in self.values]
+            )
+        return self._operands[value]
 
     def before(self, value: Value, through: frozenset[str] | None = None) -> list[Value]:
         """Return `value` and the data that it is computed from, looking only `through` ops of these names if given."""
-        return list(
-            _reach([value], lambda each: self.operands(each) if through is None or each.name in through else ())
-        )
+        if through is None:
+            return _reach([value], self.operands)
+        return _reach([value], lambda each: self.operands(each) if each.name in through else ())
 
     def after(self, value: Value, through: frozenset[str]) -> list[Value]:
         """Return `value` and what it becomes by ops that are named in `through`."""
         users = self.users
-        return list(_reach([value], lambda v: [u for u in users[v] if u.name in through and v in operands(u)]))
+        return _reach([value], lambda v: [u for u in users[v] if u.name in through and v in self._inputs[u]])
 
     def loaded(self, value: Value, through: frozenset[str] | None = None) -> list[Access]:
         """Return the loads among the values `before` this one."""
@@ -104,14 +109,14 @@ def reduces(value: Value) -> bool:
     return is_reduction(value) or value.name in SCANS or value.name in JOINT_REDUCTIONS
 
 
-def _reach(starts: Iterable[Value], neighbours: Callable[[Value], Iterable[Value]]) -> Iterator[Value]:
+def _reach(starts: Iterable[Value], neighbours: Callable[[Value], Iterable[Value]]) -> list[Value]:
     seen = set(queue := list(dict.fromkeys(starts)))
     for value in queue:
-        yield value
         for each in neighbours(value):
             if each not in seen:
                 seen.add(each)
                 queue.append(each)
+    return queue
 
 
 @memoized

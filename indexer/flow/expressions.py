@@ -26,8 +26,7 @@ _UNARY = {cst.Minus: "neg", cst.Not: "not", cst.BitInvert: "~"}
 
 def evaluate(frame: Frame, node: cst.CSTNode) -> Value:
     """Return the value of the expression `node`. Syntax that has no meaning here gives an `unknown`."""
-    rule = _RULES.get(type(node))
-    return rule(frame, node) if rule else frame.make("unknown", (), node)
+    return _RULES.get(type(node), _unknown)(frame, node)
 
 
 def assign(frame: Frame, target: cst.CSTNode, value: Value) -> None:
@@ -66,15 +65,21 @@ def items(frame: Frame, elements: Sequence[cst.BaseElement | cst.Arg]) -> tuple[
     return tuple(found)
 
 
+def _unknown(frame: Frame, node: cst.CSTNode) -> Value:
+    return frame.make("unknown", (), node)
+
+
 def _name(frame: Frame, node: cst.Name) -> Value:
-    if node.value in ("True", "False", "None"):
+    if found := frame.variables.get(name := node.value):
+        return found
+    if name in ("True", "False", "None"):
         return _literal(frame, node)
-    return frame.variables.get(node.value) or frame.local(node.value) or global_value(frame.module, node.value)
+    return (frame.outer and frame.outer.local(name)) or global_value(frame.module, name)
 
 
 def _literal(frame: Frame, node: cst.CSTNode) -> Value:
     data = literal(node)
-    return frame.make("unknown", (), node) if data is NotLiteral else Value("constant", data=data, node=node)
+    return frame.make("unknown", (), node) if data is NotLiteral else Value("constant", (), data, node=node)
 
 
 def _binary(frame: Frame, node: cst.BinaryOperation | cst.BooleanOperation) -> Value:
@@ -88,12 +93,12 @@ def _unary(frame: Frame, node: cst.UnaryOperation) -> Value:
 
 
 def _comparison(frame: Frame, node: cst.Comparison) -> Value:
-    left, result = evaluate(frame, node.left), constant(True)
+    left, result = evaluate(frame, node.left), None
     for each in node.comparisons:
         right = evaluate(frame, each.comparator)
         compared = operate(frame, _SYMBOLS[type(each.operator)], (left, right), node)
-        left, result = right, operate(frame, "and", (result, compared), node)
-    return result
+        left, result = right, operate(frame, "and", (result, compared), node) if result else compared
+    return result or left
 
 
 def _conditional(frame: Frame, node: cst.IfExp) -> Value:
@@ -108,12 +113,12 @@ def _conditional(frame: Frame, node: cst.IfExp) -> Value:
 
 
 def _indexes(frame: Frame, node: cst.Subscript) -> tuple[Value, ...]:
-    return tuple(evaluate(frame, each.slice) for each in node.slice)
+    return tuple([evaluate(frame, each.slice) for each in node.slice])
 
 
 def _slice(frame: Frame, node: cst.Slice) -> Value:
     parts = (node.lower, node.upper, node.step)
-    return frame.make("slice", tuple(evaluate(frame, part) if part else constant(None) for part in parts), node)
+    return frame.make("slice", tuple([evaluate(frame, part) if part else constant(None) for part in parts]), node)
 
 
 def _dict(frame: Frame, node: cst.Dict) -> Value:

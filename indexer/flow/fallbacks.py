@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..syntax import Statement
+from ..syntax.limits import CACHED_LINES
 
 _VERSION = re.compile(r"(?i)version")
 _COMPARISON = re.compile(r"[<>]|\b[gl][et]\b")  # also as in `operator.ge`
@@ -23,14 +25,17 @@ def clauses(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Sta
         settled = settled or bool(holds)
 
 
-def with_fallbacks(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Statement, bool]]:
-    """Yield the `clauses` of `body` at any depth, in source order."""
-    for statement, is_fallback in clauses(body, fallback):
-        yield statement, is_fallback
-        if statement.body:
-            yield from with_fallbacks(statement.body, is_fallback)
+def imports(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Statement, bool]]:
+    """Yield the statements of `body` at any depth that may be imports, each with whether it is a fallback."""
+    relevant = [each for each in body if each.keyword or "import" in each.line.text]
+    for statement, is_fallback in clauses(relevant, fallback):
+        if statement.keyword:
+            yield from imports(statement.body, is_fallback)
+        else:
+            yield statement, is_fallback
 
 
+@lru_cache(maxsize=CACHED_LINES)
 def _holds(header: str) -> bool | None:
     """Return whether an `if` holds where every library is installed and new, or None if it tests something else."""
     test = re.split(r"\b(?:and|or)\b", header)[0]

@@ -9,7 +9,7 @@ import libcst as cst
 from ..syntax import Statement
 from .modules import Function, Module
 from .shapes import shape_of
-from .values import Guard, Place, Value
+from .values import NO_KEYWORDS, Guard, Place, Value
 
 MAX_VALUES = 100_000  # in one trace, with everything that it inlines
 _MAX_ITEMS = 1_000  # in a collection whose length is known; `x = x + x` doubles it
@@ -19,7 +19,7 @@ class TooLargeError(Exception):
     """A trace has reached `MAX_VALUES`."""
 
 
-@dataclass(eq=False)
+@dataclass(slots=True, eq=False)
 class Frame:
     """One activation of a function, or a module's top level."""
 
@@ -35,6 +35,7 @@ class Frame:
     callers: tuple[Function, ...] = ()
     in_kernel: bool = False
     returns: list[tuple[tuple[Guard, ...], Value]] = field(default_factory=list)
+    _place: Place | None = None  # of the last value, which the next usually shares
 
     def make(
         self,
@@ -47,10 +48,14 @@ class Frame:
         """Record a value that the present statement computes. The arguments are the fields of `Value`."""
         if len(self.values) >= MAX_VALUES:
             raise TooLargeError
-        if op in ("tuple", "dict") and len(args) > _MAX_ITEMS:
+        if len(args) > _MAX_ITEMS and op in ("tuple", "dict"):
             args = (Value("star", (Value("tuple", args),)),)
-        place = Place(self.module, self.function, self.statement, self.guards, self.loops, self.call)
-        value = Value(op, args, data, keywords or {}, (), node, place)
+        place = self._place
+        if not (
+            place and place.statement is self.statement and place.guards is self.guards and place.loops is self.loops
+        ):
+            place = self._place = Place(self.module, self.function, self.statement, self.guards, self.loops, self.call)
+        value = Value(op, args, data, keywords or NO_KEYWORDS, (), node, place)
         if self.in_kernel:
             value.shape = shape_of(value)
         self.values.append(value)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from .accesses import Access
 from .data import COPIES, SCANS, DataGraph, data_graph
-from .modules import Function
+from .modules import Function, memoized
 from .values import Value, sources
 
 _EXPS = frozenset({"exp", "exp2", "fast_expf", "expf"})
@@ -33,6 +33,7 @@ def _totals(graph: DataGraph, terms: list[Value]) -> Iterator[Value]:
         reached.update(own)
 
 
+@memoized
 def _exp_totals(graph: DataGraph) -> list[Value]:
     """Return the values that hold a sum of exponentials."""
     exps = graph.named(_EXPS)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import libcst as cst
 
@@ -66,7 +65,7 @@ def _launched_by(call: Value) -> list[Value]:
     inner = (each.data for each in frame.variables.values() if each.op == "function" and each.data.closure is frame)
     values = [*frame.values, *(value for each in inner for value in trace(each).values)]
     found = {value.data: value for value in values if value.op == "launch" and value.data in kernels}
-    return [replace(value, place=call.place) for value in found.values()]
+    return [Value("launch", each.args, each.data, each.keywords, (), each.node, call.place) for each in found.values()]
 
 
 def _candidates(

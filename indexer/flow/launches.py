@@ -113,6 +113,7 @@ def _or_unknown(evaluation: Callable[[], Value | None]) -> Value:
         return Value("unknown")
 
 
+@memoized
 def tuned(kernel: Function) -> dict[str, list[Value]]:
     """Return each name that the kernel's `triton.Config`s set, with the values that it may get."""
     found: dict[str, list[Value]] = {}

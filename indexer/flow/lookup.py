@@ -13,7 +13,7 @@ _LIBRARIES = ("triton", "torch")  # external even in their own source trees
 
 def external(name: str) -> Value:
     """Return the value of a qualified `name` from outside the project."""
-    return Value("external", data=name)
+    return Value("external", (), name)
 
 
 def global_value(module: Module, name: str) -> Value:
@@ -44,18 +44,22 @@ def not_in_use(module: Module, name: str) -> list[Value]:
     try:
         for home, bound in queue:
             used = home.binding(bound)
-            others = (each for each in home.bindings.get(bound, ()) if each is not used and each.statement.line.indent)
-            found += [_attributes(home, value, rest) for each in others if (value := _bound(home, each, bound))]
+            for each in home.bindings.get(bound, ()):
+                if each is not used and each.statement.line.indent and (value := _bound(home, each, bound)):
+                    found.append(_attributes(home, value, rest))
             item = used.source if used else None
             origins = [(item.module, item.name)] if item else [(star, bound) for star in home.star_imports if not used]
-            loaded = ((home.load(parent), inner) for parent, inner in origins)
-            queue += [(parent, inner) for parent, inner in loaded if parent and inner and (parent, inner) not in queue]
+            for origin, inner in origins:
+                if (parent := home.load(origin)) and inner and (parent, inner) not in queue:
+                    queue.append((parent, inner))
     except (TooLargeError, RecursionError):
         pass
     return found
 
 
 def _attributes(module: Module, value: Value, names: list[str]) -> Value:
+    if value.op == "external":
+        return external(".".join([value.data, *names])) if names else value
     from .operators import attribute
 
     for name in names:
@@ -86,8 +90,6 @@ def imported_value(module: Module, item: Imported) -> Value:
 
 
 def _bound(module: Module, binding: Binding, name: str) -> Value | None:
-    from .statements import execute
-
     statement = binding.statement
     if binding.source:
         return imported_value(module, binding.source)
@@ -95,6 +97,8 @@ def _bound(module: Module, binding: Binding, name: str) -> Value | None:
         return Value("function", data=module.functions[statement])
     if statement.keyword == "class":
         return Value("class", data=module.classes[statement])
+    from .statements import execute
+
     frame = Frame(module, None, statement)
     earlier = module.bindings[name][: module.bindings[name].index(binding)]
     if earlier and (before := _bound(module, earlier[-1], name)):  # as in `kernel = triton.jit(kernel)`

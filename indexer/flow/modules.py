@@ -13,9 +13,11 @@ from .fallbacks import clauses
 from .values import Value
 
 if TYPE_CHECKING:
+    from .data import DataGraph
     from .frames import Frame
 
 T = TypeVar("T")
+Subject = TypeVar("Subject", bound="Function | DataGraph")
 # Gives the project's module of a qualified name, or None. The second argument is the module that imports it.
 Loader = Callable[[str, "Module"], "Module | None"]
 
@@ -87,14 +89,14 @@ class Function:
         return any(map(self.module.is_triton_jit, names)) or self.name in self.module.wrapped_by_jit
 
 
-def memoized(analysis: Callable[[Function], T]) -> Callable[[Function], T]:
-    """Keep the result of `analysis` on each `Function`. Unlike with `functools.cache`, it is freed with that."""
+def memoized(analysis: Callable[[Subject], T]) -> Callable[[Subject], T]:
+    """Keep the result of `analysis` in its argument's `memo`. Unlike with `functools.cache`, it is freed with that."""
 
     @wraps(analysis)
-    def cached(function: Function) -> T:
-        if analysis not in function.memo:
-            function.memo[analysis] = analysis(function)
-        result: T = function.memo[analysis]
+    def cached(subject: Subject) -> T:
+        if analysis not in subject.memo:
+            subject.memo[analysis] = analysis(subject)
+        result: T = subject.memo[analysis]
         return result
 
     return cached
@@ -132,7 +134,10 @@ class Module:
     def binding(self, name: str) -> Binding | None:
         """Return the binding of `name` that is in use: the last one that is not a fallback."""
         found = self.bindings.get(name, [])
-        return next((each for each in reversed(found) if not each.fallback), found[0] if found else None)
+        for each in reversed(found):
+            if not each.fallback:
+                return each
+        return found[0] if found else None
 
     def jit_functions(self) -> list[Function]:
         """Return its kernels and device functions."""
@@ -154,7 +159,7 @@ class Module:
     @cached_property
     def wrapped_by_jit(self) -> dict[str, str]:
         """The functions that are passed to `triton.jit` in an assignment, each with the name that the result gets."""
-        nodes = (each.node for each in descend(self.source.body) if "jit(" in each.line.text)
+        nodes = [each.node for each in descend(self.source.body) if "jit(" in each.line.text]
         return {
             dotted(call.args[0].value): dotted(node.targets[0].target)
             for node in nodes
@@ -165,6 +170,8 @@ class Module:
     def _scan(self, body: list[Statement], in_fallback: bool, scope: str, methods: dict[str, Function] | None) -> None:
         """Record the functions and bindings in `body`. Only imports and global assignments need their `node`."""
         local = bool(scope)
+        if local:
+            body = [each for each in body if each.keyword or "import" in each.line.text]
         for statement, fallback in clauses(body, in_fallback):
             if statement.keyword == "def":
                 function = self.functions[statement] = Function(self, statement, None, methods, scope=scope)

@@ -1,7 +1,5 @@
 """Turns index arithmetic into a normal form, so that two ways to write one offset compare equal."""
 
-from typing import cast
-
 from ..syntax.limits import deep_recursion
 from .polynomials import Atom, Polynomial, applied
 from .values import Value
@@ -10,19 +8,20 @@ Axes = tuple[int, ...] | None  # where the axes of a block end up in the express
 _MAX_TERMS, _MAX_POWER, _MAX_BITS, _MAX_WEIGHT = 200, 16, 128, 5_000
 _UNCHANGED = frozenset({"to", "cast", "multiple_of", "max_contiguous", "max_constancy", "broadcast_to", "int"})
 _SYNONYMS = {"minimum": "min", "maximum": "max", "choice": "where", "and": "&", "or": "|", "not": "~"}
+_ARITHMETIC = frozenset({"+", "-", "*", "neg", "<<", "<", "<=", ">", ">="})
 _FUNCTIONS = frozenset({"//", "%", "&", "|", "~", ">>", "==", "!=", "where", "cdiv", "next_power_of_2", "is", "is not"})
 _ON_THE_HOST = frozenset({".size", ".stride", ".numel", "len", "index", "attribute"})
 
 
 def polynomial(value: Value) -> Polynomial:
     """Return `value` in normal form. Casts are dropped, and a variable that a loop advances evenly is solved."""
-    if value.memo and (known := value.memo.get(("polynomial", None))):
-        return cast(Polynomial, known)
     with deep_recursion():
         return _normal(value, None)
 
 
 def _normal(value: Value, axes: Axes) -> Polynomial:
+    if value.op == "constant" and type(value.data) is int and value.data.bit_length() <= _MAX_BITS:
+        return Polynomial.of(value.data)
     axes = None if value.shape == () else axes
     value.memo = memo = value.memo or {}
     if (key := ("polynomial", axes)) not in memo:
@@ -35,18 +34,19 @@ def _normal(value: Value, axes: Axes) -> Polynomial:
 
 def _is_modest(found: Polynomial) -> bool:
     """Whether it is small enough to compute with. Squaring a value again and again soon is not."""
-    if found.weight > _MAX_WEIGHT or len(found.terms) > _MAX_TERMS:
+    terms, weight = found.terms, found.weight
+    if weight > _MAX_WEIGHT or len(terms) > _MAX_TERMS:
         return False
-    if found.weight > _MAX_POWER and any(power > _MAX_POWER for term in found.terms for _, power in term):
+    if weight > _MAX_POWER and any(power > _MAX_POWER for term in terms for _, power in term):
         return False
-    return max(map(abs, found.terms.values()), default=0).bit_length() <= _MAX_BITS
+    return not terms or max(map(int.bit_length, terms.values())) <= _MAX_BITS
 
 
 def opaque(value: Value, axes: Axes = None) -> Polynomial:
     """Return `value` as one atom. A block of unknown shape is taken to vary along its last axis."""
-    shape = value.shape
-    own = [-1] if shape is None else [axis for axis in range(-len(shape), 0) if shape[axis].integer != 1]
-    return Polynomial.of(Atom("opaque", (), (value, tuple(_moved(axis, axes) for axis in own)), value))
+    shape = (Value("unknown"),) if value.shape is None else value.shape
+    own = [_moved(axis, axes) for axis in range(-len(shape), 0) if shape[axis].integer != 1] if shape else ()
+    return Polynomial.of(Atom("opaque", (), (value, tuple(own)), value))
 
 
 def _moved(axis: int, axes: Axes) -> int:
@@ -54,7 +54,9 @@ def _moved(axis: int, axes: Axes) -> int:
 
 
 def _worked_out(value: Value, axes: Axes) -> Polynomial | None:
-    op, name = value.op, _SYNONYMS.get(value.name, value.name)
+    if (op := value.op) in _ARITHMETIC and not value.keywords:
+        return _arithmetic(value, [_normal(arg, axes) for arg in value.args])
+    name = _SYNONYMS.get(value.name, value.name)
     if op == "constant":
         return Polynomial.of(Atom(op, (), repr(value.data), value) if value.integer is None else value.integer)
     if op == "expand":
@@ -72,27 +74,31 @@ def _worked_out(value: Value, axes: Axes) -> Polynomial | None:
         return _normal(fill, None)
     if op in ("loop", "carried"):
         return _in_loop(value, axes)
-    return _operation(value, name, axes)
+    return _function(value, name, axes)
 
 
-def _operation(value: Value, name: str, axes: Axes) -> Polynomial | None:
-    op = value.op
-    known = op in ("+", "-", "*", "neg", "<<", "<", "<=", ">", ">=", "min", "max") or op in _ON_THE_HOST
-    if value.keywords or not (known or name in _FUNCTIONS or value.name in ("minimum", "maximum")):
-        return None
-    if op in _ON_THE_HOST and value.shape != ():
-        return None
-    args = tuple([_normal(arg, axes) for arg in value.args])
-    if op in ("+", "-", "neg"):
-        return args[0] + args[1] if op == "+" else args[0] - args[1] if op == "-" else args[0] * -1
+def _arithmetic(value: Value, args: list[Polynomial]) -> Polynomial | None:
+    op, left, right = value.op, args[0], args[-1]
+    if op == "+":
+        return left + right
     if op == "*":
-        return args[0] * args[1] if len(args[0].terms) * len(args[1].terms) <= _MAX_TERMS else None
+        return left * right if len(left.terms) * len(right.terms) <= _MAX_TERMS else None
+    if op in ("-", "neg"):
+        return left - right if op == "-" else left * -1
     if op == "<<":
-        return args[0] * 2**shift if (shift := args[1].integer) is not None and 0 <= shift < 64 else None
-    if op in ("<", "<=", ">", ">="):
-        difference = args[0] - args[1] if op[0] == "<" else args[1] - args[0]
-        return applied("<0", (difference - op.endswith("="),), None, value)
-    return applied(op if op in _ON_THE_HOST else name, args, value.data, value)
+        return left * 2**shift if (shift := right.integer) is not None and 0 <= shift < 64 else None
+    difference = left - right if op[0] == "<" else right - left
+    return applied("<0", (difference - 1 if op.endswith("=") else difference,), None, value)
+
+
+def _function(value: Value, name: str, axes: Axes) -> Polynomial | None:
+    on_host = value.op in _ON_THE_HOST
+    known = (
+        value.shape == () if on_host else name in _FUNCTIONS or value.op in ("min", "max") or value.name in _SYNONYMS
+    )
+    if value.keywords or not known:
+        return None
+    return applied(value.op if on_host else name, tuple([_normal(arg, axes) for arg in value.args]), value.data, value)
 
 
 def _in_loop(value: Value, axes: Axes) -> Polynomial | None:

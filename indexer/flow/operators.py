@@ -94,11 +94,8 @@ def subscript(frame: Frame, owner: Value, indexes: tuple[Value, ...], node: cst.
         shape = owner.args[0].shape or ()
         if -len(shape) <= key < len(shape):
             return shape[key]
-    kept = [index.op == "slice" for index in indexes]
-    if frame.in_kernel and all(
-        index.op == "slice" or (index.op, index.data) == ("constant", None) for index in indexes
-    ):
-        return expand(frame, owner, kept, node)
+    if frame.in_kernel and all(each.op == "slice" or (each.op, each.data) == ("constant", None) for each in indexes):
+        return expand(frame, owner, [index.op == "slice" for index in indexes], node)
     return frame.make("index", (owner, *indexes), node)
 
 

@@ -1,7 +1,7 @@
 """Polynomials with integer coefficients, whose variables are lanes, program ids, parameters and the like."""
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 from .values import Value
@@ -26,7 +26,7 @@ class Atom:
     | `opaque`: a parameter, a loaded value or anything else | | the `Value`, and the axes along which it varies |
     """
 
-    __slots__ = ("_hash", "args", "axes", "data", "op", "value")
+    __slots__ = ("_hash", "args", "axes", "data", "op", "value", "weight")
 
     def __init__(
         self, op: str, args: tuple["Polynomial", ...] = (), data: Any = None, value: Value | None = None
@@ -35,8 +35,11 @@ class Atom:
         self.value = value  # one of the values that it stands for
         own = (data,) if op == "lane" else data[1] if op == "opaque" else ()
         self.axes: frozenset[int] = frozenset(own)  # of the block, along which it varies
+        self.weight: int = 1  # the number of atoms that it would take to write it out in full
         for arg in args:
-            self.axes |= arg.axes
+            if arg.integer is None:
+                self.axes |= arg.axes
+                self.weight += arg.weight
         self._hash = hash((op, args, data))
 
     def __hash__(self) -> int:
@@ -73,7 +76,11 @@ class Polynomial:
         """Return an atom or a number as a polynomial."""
         if isinstance(item, Polynomial):
             return item
-        return Polynomial({frozenset({(item, 1)}): 1} if isinstance(item, Atom) else {_NO_ATOMS: item})
+        if isinstance(item, int):
+            return _number(item)
+        alone = Polynomial({frozenset({(item, 1)}): 1})
+        alone._factors, alone._weight = (item,), item.weight
+        return alone
 
     def __hash__(self) -> int:
         if self._hash is None:
@@ -91,8 +98,11 @@ class Polynomial:
         return " + ".join(sorted("*".join(each) for each in factors)) or "0"
 
     def __add__(self, other: "Polynomial | int") -> "Polynomial":
+        other = Polynomial.of(other)
+        if not (self.terms and other.terms):
+            return self if self.terms else other
         terms = dict(self.terms)
-        for term, factor in Polynomial.of(other).terms.items():
+        for term, factor in other.terms.items():
             terms[term] = terms.get(term, 0) + factor
         return Polynomial(terms)
 
@@ -103,12 +113,20 @@ class Polynomial:
         return Polynomial(terms)
 
     def __mul__(self, other: "Polynomial | int") -> "Polynomial":
+        other = Polynomial.of(other)
+        if other.integer is not None:
+            return self._scaled(other.integer)
+        if self.integer is not None:
+            return other._scaled(self.integer)
         terms: dict[Term, int] = {}
-        for right, second in Polynomial.of(other).terms.items():
+        for right, second in other.terms.items():
             for left, first in self.terms.items():
                 term = _product(left, right) if left and right else left or right
                 terms[term] = terms.get(term, 0) + first * second
         return Polynomial(terms)
+
+    def _scaled(self, times: int) -> "Polynomial":
+        return self if times == 1 else Polynomial({term: times * factor for term, factor in self.terms.items()})
 
     @property
     def atom(self) -> Atom | None:
@@ -119,7 +137,10 @@ class Polynomial:
     @property
     def axes(self) -> frozenset[int]:
         """The axes of the block along which it varies."""
-        return _NO_AXES.union(*[atom.axes for atom in self.factors()])
+        axes = _NO_AXES
+        for atom in self.factors():
+            axes |= atom.axes
+        return axes
 
     @property
     def weight(self) -> int:
@@ -128,7 +149,7 @@ class Polynomial:
             self._weight = 0
             for term in self.terms:
                 for atom, power in term:
-                    self._weight += power * (1 + sum([arg.weight for arg in atom.args]) if atom.args else 1)
+                    self._weight += power * atom.weight
         return self._weight
 
     def factors(self) -> tuple[Atom, ...]:
@@ -148,11 +169,25 @@ class Polynomial:
 
     def coefficient(self, atom: Atom) -> "Polynomial":
         """Return what `atom`, to the first power, is multiplied by."""
-        return Polynomial({term - {(atom, 1)}: factor for term, factor in self.terms.items() if (atom, 1) in term})
+        alone = frozenset({(atom, 1)})
+        return Polynomial({term - alone: factor for term, factor in self.terms.items() if alone <= term})
 
-    def substitute(self, replacement: Callable[[Atom], "Polynomial | None"]) -> "Polynomial":
-        """Return it with each atom, at any depth, for which `replacement` gives a polynomial replaced by that."""
-        return _substituted(self, replacement, {})
+    def substitute(
+        self, replacement: Callable[[Atom], "Polynomial | None"], done: dict[Atom, "Polynomial | None"] | None = None
+    ) -> "Polynomial":
+        """Return it with each atom, at any depth, for which `replacement` gives a polynomial replaced by that.
+
+        Calls with the same `replacement` can share their work through the dictionary `done`.
+        """
+        return _substituted(self, replacement, {} if done is None else done)
+
+
+ZERO = Polynomial()
+
+
+@lru_cache(maxsize=1_000)
+def _number(number: int) -> Polynomial:
+    return Polynomial({_NO_ATOMS: number})
 
 
 def _substituted(
@@ -162,18 +197,27 @@ def _substituted(
     for atom in whole.factors():
         if atom not in done:
             done[atom] = new = replacement(atom)
-            if not new and (args := tuple([_substituted(arg, replacement, done) for arg in atom.args])) != atom.args:
+            if (
+                not new
+                and atom.args
+                and (args := tuple([_substituted(arg, replacement, done) for arg in atom.args])) != atom.args
+            ):
                 done[atom] = applied(atom.op, args, atom.data, atom.value)
     if not any(map(done.get, whole.factors())):
         return whole
-    total = Polynomial()
+    terms: dict[Term, int] = {}
     for term, factor in whole.terms.items():
-        product = Polynomial({frozenset([each for each in term if not done[each[0]]]): factor})
+        product, kept = _number(factor), []
         for atom, power in term:
             if new := done[atom]:
                 product = reduce(Polynomial.__mul__, [new] * power, product)
-        total += product
-    return total
+            else:
+                kept.append((atom, power))
+        rest = term if len(kept) == len(term) else frozenset(kept)
+        for each, times in product.terms.items():
+            each = _product(rest, each) if rest and each else rest or each
+            terms[each] = terms.get(each, 0) + times
+    return Polynomial(terms)
 
 
 def _product(left: Term, right: Term) -> Term:

@@ -30,7 +30,8 @@ _NOT_FOLLOWED = frozenset({"permute", "join", "split", "cat", "interleave", "rav
 def shape_of(value: Value) -> Shape:
     """Work out the shape of a new `value` from those of its inputs."""
     if value.op in _OPERATORS:
-        return broadcast([each.shape for each in value.args])
+        left, right = value.args[0].shape, value.args[-1].shape
+        return left if right == () or left is right else right if left == () else broadcast((left, right))
     name, first = value.name, value.args[0].shape if value.args else ()
     if name in _SCALARS or not (value.args or value.keywords):
         return ()
@@ -55,7 +56,7 @@ def shape_of(value: Value) -> Shape:
         return first
     if name in ("attribute", "index"):
         return () if first == () or value.data in ("dtype", "type", "shape", "numel") else None
-    return None if name in _NOT_FOLLOWED or value.op == ".load" else broadcast(each.shape for each in value.inputs)
+    return None if name in _NOT_FOLLOWED or value.op == ".load" else broadcast([each.shape for each in value.inputs])
 
 
 def is_reduction(value: Value) -> bool:

@@ -17,7 +17,7 @@ from .values import Value, constant
 
 _RANGES = frozenset({"range", "tl.range", "tl.static_range"})
 _CONTINUES = frozenset({"elif", "else"})
-_LEAVES = (cst.Return, cst.Raise, cst.Continue, cst.Break)
+_LEAVES = frozenset({cst.Return, cst.Raise, cst.Continue, cst.Break})
 
 
 class Trace(NamedTuple):
@@ -73,7 +73,11 @@ def execute(frame: Frame, body: list[Statement]) -> bool:
     while position < len(body):
         statement = frame.statement = body[position]
         position += 1
-        if statement.keyword == "if":
+        if not statement.keyword:
+            _simple(frame, statement.node)
+            if type(statement.node) in _LEAVES:
+                return True
+        elif statement.keyword == "if":
             first = position - 1
             while position < len(body) and body[position].keyword in _CONTINUES:
                 position += 1
@@ -85,12 +89,8 @@ def execute(frame: Frame, body: list[Statement]) -> bool:
             _fork(frame, frame.make("unknown"), statement.body, [])
         elif statement.keyword in ("def", "class"):
             _define(frame, statement)
-        elif statement.keyword:
-            _enter(frame, statement)
         else:
-            _simple(frame, statement.node)
-            if type(statement.node) in _LEAVES:
-                return True
+            _enter(frame, statement)
     return False
 
 
@@ -157,8 +157,10 @@ def _fork(frame: Frame, condition: Value, body: list[Statement], otherwise: list
     if not first_leaves:
         frame.guards, frame.statement = guards, statement
         for name, value in first.items():
-            merged = frame.variables[name] = choose(frame, condition, value, frame.variables.get(name, value), None)
-            merged.variable = merged.variable or (name if merged.op == "choice" else "")
+            if (other := frame.variables.setdefault(name, value)) is not value:
+                value = frame.variables[name] = choose(frame, condition, value, other, None)
+            if value.op == "choice":
+                value.variable = value.variable or name
     return False
 
 

@@ -1,18 +1,18 @@
 """The nodes of the data-flow graph."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import libcst as cst
 
 from ..syntax import Statement
-from ..syntax.nodes import code, line_offsets
+from ..syntax.nodes import code, line_offset
 
 if TYPE_CHECKING:
     from .modules import Function, Module
 
 Guard = tuple["Value", bool]  # a condition, and whether it holds
+NO_KEYWORDS: Mapping[str, "Value"] = {}
 
 
 class Place(NamedTuple):
@@ -26,7 +26,6 @@ class Place(NamedTuple):
     call: "Value | None"  # inside an inlined function: the `call` that the traced function itself makes
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Value:
     """The result of one expression.
 
@@ -56,19 +55,26 @@ class Value:
     graph cyclic.
     """
 
-    op: str
-    args: tuple["Value", ...] = ()
-    data: Any = None
-    keywords: Mapping[str, "Value"] = field(default_factory=dict)
-    shape: tuple["Value", ...] | None = ()  # of a block in a kernel; None if it is not known
-    node: cst.CSTNode | None = None
-    place: Place | None = None
-    memo: dict[object, Any] | None = None  # what analyses have worked out about it
-    variable: str = ""  # the one that the statement which computes it assigns it to
-    name: str = field(init=False)  # the last part of `op`, which is `sum` for both `tl.sum(x)` and `x.sum()`
+    __slots__ = ("args", "data", "keywords", "memo", "name", "node", "op", "place", "shape", "variable")
 
-    def __post_init__(self) -> None:
-        self.name = self.op.rpartition(".")[2]
+    def __init__(
+        self,
+        op: str,
+        args: tuple["Value", ...] = (),
+        data: Any = None,
+        keywords: Mapping[str, "Value"] = NO_KEYWORDS,
+        shape: tuple["Value", ...] | None = (),
+        node: cst.CSTNode | None = None,
+        place: Place | None = None,
+        memo: dict[object, Any] | None = None,
+        variable: str = "",
+    ) -> None:
+        self.op, self.args, self.data = op, args, data
+        self.keywords, self.node, self.place = keywords, node, place
+        self.shape = shape  # of a block in a kernel; None if it is not known
+        self.memo = memo  # what analyses have worked out about it
+        self.variable = variable  # the one that the statement which computes it assigns it to
+        self.name = op.rpartition(".")[2] if "." in op else op  # `sum` for both `tl.sum(x)` and `x.sum()`
 
     def __repr__(self) -> str:
         return f"<{self.op} {self.text or self.data}>"
@@ -94,8 +100,7 @@ class Value:
         if self.place is None:
             return 0
         statement = self.place.statement
-        offsets = line_offsets(statement.node, statement.line.text) if "\n" in statement.line.text else {}
-        return statement.line.number + (offsets.get(self.node, 0) if self.node else 0)
+        return statement.line.number + line_offset(statement.node, statement.line.text, self.node)
 
     @property
     def line(self) -> int:
@@ -110,7 +115,7 @@ class Value:
 
 def constant(data: object) -> Value:
     """Return a constant that is not written anywhere."""
-    return Value("constant", data=data)
+    return Value("constant", (), data)
 
 
 def sources(*values: Value, stop: Callable[[Value], bool] | None = None) -> Iterator[Value]:
@@ -125,7 +130,7 @@ def sources(*values: Value, stop: Callable[[Value], bool] | None = None) -> Iter
         value = stack.pop()
         yield value
         if (value.args or value.keywords) and not (stop and stop(value)):
-            for source in value.inputs[::-1]:
+            for source in reversed(value.inputs if value.keywords else value.args):
                 if source not in seen:
                     seen.add(source)
                     stack.append(source)

@@ -67,22 +67,22 @@ def read_body(kernel: Function, same_text: Mapping[str, Function]) -> Body:
     queue = [kernel]
     for function in queue:
         statements, lines = read_statements(function)
-        counts["loops"] += sum(statement.keyword in ("for", "while") for statement in statements)
+        counts["loops"] += len([statement for statement in statements if statement.keyword in ("for", "while")])
         counts["statements"] += len(statements)
         meanings = _meanings(function, same_text if function.module is kernel.module else {})
-        calls.update(filter(None, (_classify(meanings[name]) for line in lines for name in line.calls)))
-        keywords.update(
-            (_callee(meanings.get(name, name)), key, value) for line in lines for name, key, value in line.keywords
-        )
-        for name in dict.fromkeys(name for line in lines for name in line.calls):
-            if (used := _classify(meanings[name])) and (others := _alternatives(function, name)):
-                alternatives[used[1]] = tuple(sorted(others.union(alternatives.get(used[1], ())) - {used[1]}))
+        for name, count in Counter([name for line in lines for name in line.calls]).items():
+            if used := _classify(meanings[name]):
+                calls[used] += count
+                if others := _alternatives(function, name):
+                    alternatives[used[1]] = tuple(sorted(others.union(alternatives.get(used[1], ())) - {used[1]}))
+        for name, key, value in [keyword for line in lines for keyword in line.keywords]:
+            keywords[_callee(meanings.get(name, name)), key, value] += 1
         queue += dict.fromkeys(each for each in meanings.values() if isinstance(each, Function) and each not in queue)
     for (_, name), count in calls.items():
         counts[_counted_as(name)] += count
     statements, own = read_statements(kernel)
     constants = {line.writes: line.constant for line in own if line.writes and line.constant is not None}
-    stores_to = frozenset(name for line in own for name in line.stores_to)
+    stores_to = frozenset([name for line in own for name in line.stores_to])
     returns = any(type(statement.node) is cst.Return and statement.node.value for statement in statements)
     text = hashed_text(kernel, same_text)
     return Body(calls, alternatives, keywords, counts, constants, stores_to, tuple(queue[1:]), returns, text)
@@ -95,7 +95,7 @@ def functions_used(function: Function) -> list[Function]:
 
 
 def _alternatives(function: Function, name: str) -> set[str]:
-    values = (value for value in not_in_use(function.module, name) if _is_callee(value))
+    values = filter(_is_callee, not_in_use(function.module, name))
     return {value.data.name if value.op == "function" else short_name(value.data) for value in values}
 
 
@@ -110,7 +110,7 @@ def _meanings(function: Function, same_text: Mapping[str, Function]) -> dict[str
     found: dict[str, Function | str] = {
         name: same_text[name] for name in sorted(names_read(function) & same_text.keys())
     }
-    for name in dict.fromkeys(name for line in lines for name in line.names):
+    for name in dict.fromkeys([name for line in lines for name in line.names]):
         value = None if name.partition(".")[0] in local else resolve(function.module, name)
         if value and _is_callee(value):
             found[name] = value.data

@@ -14,8 +14,9 @@ from .tensors import Dtype, Tensor, tensor_attribute, torch_result
 
 _MAX_DEPTH = 6  # of calls
 _DTYPE = re.compile(r"torch\.(b?float\w*|u?int\d*|half|double|long|bool)")
-_CHANGES = re.compile(
-    r"\.(pop|insert|remove|extend|reverse|sort|update|(un)?squeeze_|resize_|resize_as_|t_|transpose_)"
+_CHANGES = frozenset(
+    {".pop", ".insert", ".remove", ".extend", ".reverse", ".sort", ".update"}
+    | {".squeeze_", ".unsqueeze_", ".resize_", ".resize_as_", ".t_", ".transpose_"}
 )
 _PLAIN = (int, float, str, type(None))
 
@@ -38,7 +39,7 @@ class HostValues:
 
     def __init__(self, code: Trace, given: Mapping[Value, Any], depth: int = 0) -> None:
         self.code, self.given, self._depth = code, given, depth
-        changed = {each.args[0]: UNKNOWN for each in code.values if _CHANGES.fullmatch(each.op)}
+        changed = {each.args[0]: UNKNOWN for each in code.values if each.op in _CHANGES}
         self._assigned_into = {each.args[0] for each in code.values if each.op == ".__setitem__"}
         self._done = {**given, **changed}
         self._calls: dict[Value, HostValues] = {}

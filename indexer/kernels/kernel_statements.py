@@ -37,26 +37,37 @@ def _analyse(node: cst.CSTNode) -> KernelStatement:
     target = node.target if type(node) is cst.AnnAssign else target
     value = getattr(node, "value", None) if type(target) is cst.Name or type(node) is cst.Expr else None
     inner = walk(value or node)
-    calls = [(dotted(n.func), n) for n in inner if type(n) is cst.Call]
-    effects = [call for name, call in calls if _EFFECT.search(name)]
-    pointers = [call.args[0] for call in effects if call.args and re.search("store|atomic", dotted(call.func))]
+    calls: list[str] = []
+    names: list[str] = []
+    keywords: list[tuple[str, str, str]] = []
+    pointers: list[cst.CSTNode] = []
+    for call in [each for each in inner if type(each) is cst.Call]:
+        if name := dotted(call.func):
+            calls.append(name)
+            names.append(name)
+        for arg in call.args:
+            if passed := dotted(arg.value):
+                names.append(passed)
+            if arg.keyword:
+                keywords.append((name or _method(call), arg.keyword.value, code(arg.value)))
+        if call.args and ("store" in name or "atomic" in name):
+            pointers += walk(call.args[0])
     return KernelStatement(
         " ".join(canonical(node)),
-        tuple(name for name, _ in calls if name),
-        tuple(
-            (name or _method(call), arg.keyword.value, code(arg.value))
-            for name, call in calls
-            for arg in call.args
-            if arg.keyword
-        ),
-        tuple(filter(None, (dotted(n) for _, call in calls for n in (call.func, *(arg.value for arg in call.args))))),
+        tuple(calls),
+        tuple(keywords),
+        tuple(names),
         tuple(assigned_names(node)),
-        frozenset(n.value for n in inner if type(n) is cst.Name),
+        _names(inner),
         target.value if type(target) is cst.Name else None,
-        value is None or bool(effects),
+        value is None or any(map(_EFFECT.search, calls)),
         as_int(literal(value)),
-        frozenset(n.value for pointer in pointers for n in walk(pointer) if type(n) is cst.Name),
+        _names(pointers),
     )
+
+
+def _names(nodes: list[cst.CSTNode]) -> frozenset[str]:
+    return frozenset([node.value for node in nodes if type(node) is cst.Name])
 
 
 def _method(call: cst.Call) -> str:

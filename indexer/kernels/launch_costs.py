@@ -60,12 +60,13 @@ def launch_cost(launch: RawLaunch, program: Program, category: str, dtypes: Mapp
         category: Its kernel's category.
         dtypes: The dtypes that Inductor's code states, by parameter.
     """
-    kernel, variants = program.kernels[launch.kernel], list[_Variant]()
+    kernel = program.kernels[launch.kernel]
+    variants: Iterable[_Variant] = ()
     if program.from_inductor:
         sizes = _block_sizes(kernel.function, launch.numbers)
         variants = [_Variant(_inductor_grid(launch.grid, each, category), each, dtypes) for each in sizes]
     elif traced := program.flow_launch(launch):
-        variants = [each for given in program.examples.parameters(traced) for each in _hand_written(traced, given)]
+        variants = (each for given in program.examples.parameters(traced) for each in _hand_written(traced, given))
     known, found = kernel.cached(_by_sizes), []
     for grid, numbers, types in variants:
         if grid is None:
@@ -141,7 +142,7 @@ def _hand_written(launch: Launch, given: Mapping[Value, Any]) -> Iterator[_Varia
 
 
 def _in_elements(kernel: Function, grid: tuple[int, ...], numbers: Mapping[str, int]) -> LaunchCost:
-    if not is_countable(kernel) or any(each.op != "call" and is_unread(each) for each in trace(kernel).values):
+    if not is_countable(kernel) or any(map(is_unread, {each.op for each in trace(kernel).values} - {"call"})):
         return UNKNOWN
     lanes, operations = cost(kernel, grid, numbers)
     found = LaunchCost({}, {}, operations)

@@ -1,8 +1,10 @@
 """Turns a kernel's loads, stores and atomics into records, and tells from them what each argument is for."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..flow import Access, Function, Value, accesses, trace
+from ..flow.accesses import address_sources
 from ..flow.frames import TooLargeError
 from ..flow.values import sources
 from ..records import KernelAccess
@@ -19,7 +21,8 @@ class _Memory(NamedTuple):
 
 def kernel_accesses(name: str, kernel: Definition) -> list[KernelAccess]:
     """Return the accesses of the kernel `name`. Raises `TooLargeError` if they cannot all be found."""
-    return [KernelAccess(name, row.line + kernel.first_line, *row[2:]) for row in kernel.cached(_memory).rows]
+    first = kernel.first_line
+    return [KernelAccess(name, first + row.line, *row[2:]) for row in kernel.cached(_memory).rows]
 
 
 def pointer_roles(kernel: Definition) -> dict[str, str]:
@@ -27,10 +30,14 @@ def pointer_roles(kernel: Definition) -> dict[str, str]:
     return kernel.cached(_memory).roles
 
 
-def is_unread(value: Value) -> bool:
-    """Return whether `value` is the result of a function whose code was not read. It may access memory."""
-    module, dot, _ = value.op.partition(".")
-    return value.op == "call" or (bool(dot) and module not in _KNOWN_MODULES)
+def is_unread(op: str) -> bool:
+    """Return whether `op` is a call of a function whose code was not read. Such a function may access memory."""
+    module, dot, _ = op.partition(".")
+    return op == "call" or (bool(dot) and module not in _KNOWN_MODULES)
+
+
+def _has_unread(values: Iterable[Value]) -> bool:
+    return any(map(is_unread, {value.op for value in values}))
 
 
 def _memory(kernel: Function) -> _Memory:
@@ -40,19 +47,22 @@ def _memory(kernel: Function) -> _Memory:
     for access in accesses(kernel):
         role = {"load": "in", "store": "out"}.get(access.kind, "in_out")
         roles |= {name: role if roles.get(name, role) == role else "in_out" for name in access.arguments}
-    return _Memory(tuple(map(_row, accesses(kernel))), roles)
+    has_unread = _has_unread(address_sources(kernel))
+    return _Memory(tuple([_row(access, has_unread) for access in accesses(kernel)]), roles)
 
 
-def _row(access: Access) -> KernelAccess:
+def _row(access: Access, has_unread: bool) -> KernelAccess:
+    """Return the record of `access`. `has_unread` says whether any address in its kernel comes from unread code."""
+    masked = access.masked
     return KernelAccess(
         "",
         access.value.line - access.kernel.statement.line.number,
         access.kind,
         access.arguments[0] if len(access.arguments) == 1 else None,
-        access.masked,
-        access.indirect or (None if any(map(is_unread, sources(access.pointer))) else False),
+        masked,
+        access.indirect or (None if has_unread and _has_unread(sources(access.pointer)) else False),
         bool(access.loops),
-        _text(access, access.mask) if access.masked else None,  # `atomic_cas` has its value in that place
+        _text(access, access.mask) if masked else None,  # `atomic_cas` has its value in that place
         _text(access, access.other),
         access.layout,
     )
@@ -60,8 +70,10 @@ def _row(access: Access) -> KernelAccess:
 
 def _text(access: Access, value: Value | None) -> str | None:
     """Return the expression that computed an argument of `access`. If a branch chose it, return its variable."""
-    if value is None or value.text:
-        return value.text if value else None
+    if value is None:
+        return None
+    if text := value.text:
+        return text
     call, written = access.value, getattr(access.value.node, "args", ())
     positional = zip(reversed(call.args), reversed([arg for arg in written if not arg.keyword]), strict=False)
     named = ((call.keywords[arg.keyword.value], arg) for arg in written if arg.keyword)

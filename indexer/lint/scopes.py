@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import libcst as cst
 
@@ -39,15 +39,15 @@ def compiled_parts(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
 @lru_cache(maxsize=CACHED_LINES)
 def names_in(statement: cst.CSTNode) -> Names:
     """Return the names that `statement` reads and binds."""
-    parts = list(compiled_parts(statement))
+    parts: list[Any] = list(compiled_parts(statement))
     inner = [each.target for each in parts if type(each) is cst.CompFor or type(each) is cst.NamedExpr]
     inner += [each.name for each in parts if type(each) is cst.AsName]
     at_once = {each.value for target in inner for each in walk(target) if type(each) is cst.Name}
-    targets = [each.target for each in parts if isinstance(each, cst.AssignTarget | cst.AnnAssign | cst.For)]
+    targets = [each.target for each in parts if type(each) in (cst.AssignTarget, cst.AnnAssign, cst.For)]
     plain = (each for each in targets if type(each) in (cst.Name, cst.Tuple, cst.List))
     stored = {each for target in plain for each in walk(target)}
     names = (each for each in parts if type(each) is cst.Name and each not in stored)
-    defined = [statement.name.value] if isinstance(statement, cst.FunctionDef | cst.ClassDef) else []
+    defined = [statement.name.value] if type(statement) is cst.FunctionDef or type(statement) is cst.ClassDef else []
     return Names(
         [each for each in names if each.value not in at_once and each.value not in ("True", "False", "None")],
         frozenset({*assigned_names(statement), *at_once, *defined}),

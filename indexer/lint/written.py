@@ -13,7 +13,7 @@ import libcst as cst
 from ..flow import Function, Module
 from ..syntax import Statement
 from ..syntax.limits import CACHED_LINES
-from ..syntax.nodes import line_offsets, walk
+from ..syntax.nodes import line_offset, walk
 from .scopes import local_names
 
 # Words that show a test of what is installed. Whether Triton or a GPU is there at all says nothing of the release.
@@ -46,9 +46,9 @@ def unconditional(module: Module) -> list[Written]:
 
 def line_of(statement: Statement, node: cst.CSTNode) -> int:
     """Return the line on which `node`, a part of `statement`, starts."""
-    offsets = line_offsets(statement.node, statement.line.text) if "\n" in statement.line.text else {}
-    first = next((each for each in walk(node) if type(each) is cst.Name), node) if offsets else node
-    return statement.line.number + offsets.get(first, 0)
+    line = statement.line
+    first = next((each for each in walk(node) if type(each) is cst.Name), node) if "\n" in line.text else node
+    return line.number + line_offset(statement.node, line.text, first)
 
 
 def _block(module: Module, body: list[Statement], function: Function | None, tried: bool) -> Iterator[Written]:

@@ -19,6 +19,7 @@ from .values import (
     Instance,
     ListValue,
     Method,
+    OneOf,
     PartialStr,
     Ref,
     Scope,
@@ -31,12 +32,15 @@ from .values import (
 )
 
 _MAX_CALL_DEPTH = 40
+_BUILTINS = frozenset(dir(builtins))
 _NON_TENSOR_PACKAGES = ("math.", "numpy.", "random.", "scipy.", "operator.", "itertools.")
 
 
 def invoke(callee: Value, call: Call) -> Value:
     """Trace a call of `callee` with the arguments in `call`, record its ops, and return its symbolic result."""
     call.frame.trace.step()
+    if type(callee) is not OneOf:
+        return _invoke(callee, call)
     return call.frame.map_options(callee, lambda option: _invoke(option, call))
 
 
@@ -109,9 +113,9 @@ def _bind(function: Function, call: Call) -> dict[str, Value]:
 
 def _external(name: str, call: Call) -> Value:
     """Trace a call of something that is defined outside the file, given its qualified name."""
-    first = call.args[0] if call.args else UNKNOWN
     if name in containers.BUILTINS:
         return containers.BUILTINS[name](call)
+    first = call.args[0] if call.args else UNKNOWN
     if layer := layers.layer_name(name):
         return layers.make(call, layer)
     if name == "map":
@@ -128,7 +132,7 @@ def _external(name: str, call: Call) -> Value:
         return ListValue([TENSOR], exact=False) if name.endswith("List") else DictValue({object(): TENSOR})
     if name.startswith("torch."):
         return tensors.torch_function(call, name)
-    return DATA if name.startswith(_NON_TENSOR_PACKAGES) or hasattr(builtins, name) else _unknown_result(call)
+    return DATA if name.startswith(_NON_TENSOR_PACKAGES) or name in _BUILTINS else _unknown_result(call)
 
 
 def _method(receiver: Value, name: str, call: Call) -> Value:

@@ -1,6 +1,7 @@
 """Evaluates expressions to symbolic values, and records the operators that act on tensors."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import libcst as cst
@@ -24,6 +25,7 @@ from .values import (
     Const,
     Function,
     Method,
+    OneOf,
     PartialStr,
     Tensor,
     Value,
@@ -55,20 +57,22 @@ def _formatted(frame: Frame, node: cst.FormattedString) -> Value:
 
 
 def _attribute(frame: Frame, node: cst.Attribute, called: bool = False) -> Value:
-    name = node.attr.value
+    owner = evaluate(frame, node.value)
+    if type(owner) is not OneOf:
+        return _read_attribute(frame, node, called, owner)
+    return frame.map_options(owner, partial(_read_attribute, frame, node, called))
 
-    def read(owner: Value) -> Value:
-        found = attribute(owner, name)
-        if type(found) is Bound and type(found.function) is Function and found.function.decorator == "property":
-            return invoke(found, Call(frame, node.attr, None, [], {}))
-        if type(found) is not Method or called:
-            return found
-        if type(owner) is Tensor and name in ("T", "mT"):
-            frame.record_op(api().methods[name], f"Tensor.{name}", "method", node.attr)
-            return TENSOR
-        return DATA if owner is DATA else found if type(owner) is Tensor or name in ("apply", "forward") else UNKNOWN
 
-    return frame.map_options(evaluate(frame, node.value), read)
+def _read_attribute(frame: Frame, node: cst.Attribute, called: bool, owner: Value) -> Value:
+    found = attribute(owner, name := node.attr.value)
+    if type(found) is Bound and type(found.function) is Function and found.function.decorator == "property":
+        return invoke(found, Call(frame, node.attr, None, [], {}))
+    if type(found) is not Method or called:
+        return found
+    if type(owner) is Tensor and name in ("T", "mT"):
+        frame.record_op(api().methods[name], f"Tensor.{name}", "method", node.attr)
+        return TENSOR
+    return DATA if owner is DATA else found if type(owner) is Tensor or name in ("apply", "forward") else UNKNOWN
 
 
 def _call(frame: Frame, node: cst.Call) -> Value:

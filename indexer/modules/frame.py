@@ -1,7 +1,6 @@
 """The tracer's state: the facts recorded so far, and the current position in the code."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ import libcst as cst
 
 from ..records import ModuleLayer, ModuleOp, ModuleParameter
 from ..syntax import Statement
-from ..syntax.nodes import dotted, line_offsets, literal
+from ..syntax.nodes import dotted, line_offset, literal
 from .values import Class, Function, OneOf, Scope, Site, Value, join
 
 MAX_STEPS = 200_000  # statements and calls traced in one module
@@ -19,7 +18,7 @@ class TooManyStepsError(Exception):
     """Tracing took more than `MAX_STEPS` steps."""
 
 
-@dataclass(eq=False)
+@dataclass(slots=True, eq=False)
 class Trace:
     """The state that all frames share while one text is traced, including the facts recorded so far."""
 
@@ -68,9 +67,7 @@ class Frame:
     def line(self, node: cst.CSTNode) -> int:
         """Return the source line of `node`, which is part of the current statement."""
         line = self.statement.line
-        if "\n" not in line.text:
-            return line.number
-        return line.number + line_offsets(self.statement.node, line.text).get(node, 0)
+        return line.number + line_offset(self.statement.node, line.text, node)
 
     def site(self, node: cst.CSTNode) -> Site:
         """Return a key for the place of `node` in the source."""
@@ -101,17 +98,9 @@ class Frame:
             found = ModuleOp(op, spelling, form, site[0], layer and layer[0], self.name, reached, self.conditional)
             self.trace.ops[site, op, layer] = found
 
-    @contextmanager
-    def branch(self, conditional: bool = True, looping: bool = False) -> Iterator[None]:
-        """Mark the code that is traced in this block as conditional, as inside a loop, or both."""
-        before = self.conditional, self.looping, self.may_skip
-        self.conditional |= conditional
-        self.looping |= looping
-        self.may_skip |= conditional or looping
-        try:
-            yield
-        finally:
-            self.conditional, self.looping, self.may_skip = before
+    def branch(self, conditional: bool = True, looping: bool = False) -> "_Branch":
+        """Mark the code that is traced in a `with` block as conditional, as inside a loop, or both."""
+        return _Branch(self, conditional, looping)
 
     def map_options(self, value: Value, action: Callable[[Value], Value]) -> Value:
         """Apply `action` to each alternative of `value`, and join the results."""
@@ -123,6 +112,24 @@ class Frame:
     def store(self, names: dict[str, Value], name: str, value: Value) -> None:
         """Set `names[name]` to `value`. If the assignment may be skipped, the old value stays as an alternative."""
         names[name] = join([names[name], value]) if self.may_skip and name in names else value
+
+
+@dataclass(slots=True)
+class _Branch:
+    frame: Frame
+    conditional: bool
+    looping: bool
+    before: tuple[bool, bool, bool] = (False, False, False)
+
+    def __enter__(self) -> None:
+        frame = self.frame
+        self.before = frame.conditional, frame.looping, frame.may_skip
+        frame.conditional |= self.conditional
+        frame.looping |= self.looping
+        frame.may_skip |= self.conditional or self.looping
+
+    def __exit__(self, *_: object) -> None:
+        self.frame.conditional, self.frame.looping, self.frame.may_skip = self.before
 
 
 class Call(NamedTuple):

@@ -1,5 +1,7 @@
 """Models torch.nn's layers and containers: their construction, their methods, and the ops that calling them runs."""
 
+from functools import lru_cache
+
 from ..catalog import api
 from ..records import ModuleLayer
 from ..syntax.nodes import code
@@ -25,6 +27,7 @@ CONTAINERS = frozenset({"Sequential", "ModuleList", "ModuleDict"})
 _RETURNS_SELF = frozenset({"to", "cuda", "cpu", "float", "double", "half", "train", "eval", "requires_grad_", "type"})
 
 
+@lru_cache(maxsize=2_000)
 def layer_name(qualified: str) -> str | None:
     """Return `Conv2d` for `torch.nn.Conv2d` or `torch.nn.modules.conv.Conv2d`, or None if the name is not a layer's."""
     module, _, name = qualified.rpartition(".")

@@ -20,7 +20,8 @@ def look_up(frame: Frame, node: cst.Name) -> Value:
         if name in scope.names:
             return scope.names[name]
         scope = scope.outer
-    for module in reversed(frame.trace.star_imports) if name not in _SHADOWED_BUILTINS else ():
+    stars = frame.trace.star_imports
+    for module in reversed(stars) if stars and name not in _SHADOWED_BUILTINS else ():
         qualified = f"{module}.{name}"
         if op_name(qualified) or layer_name(qualified) or name in _STAR_EXPORTS.get(module, ()):
             return Ref(qualified)

@@ -1,4 +1,7 @@
-"""The tracer's symbolic values. They hold enough to tell tensors from sizes, and to resolve the target of a call."""
+"""The tracer's symbolic values. They hold enough to tell tensors from sizes, and to resolve the target of a call.
+
+Those that compare by their fields are never changed. They are not frozen, because that makes them slow to create.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,11 +20,13 @@ class Kind(Enum):
     DATA = "a number, size, array or other plain data"
     TENSORS = "a tuple or list of tensors"
 
+    __hash__ = object.__hash__  # quicker than that of `Enum`
+
 
 UNKNOWN, DATA, TENSORS = Kind.UNKNOWN, Kind.DATA, Kind.TENSORS
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Tensor:
     """A tensor, with the function that created it, its shape and its dtype where they are known."""
 
@@ -30,21 +35,21 @@ class Tensor:
     dtype: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Const:
     """A known number, string, boolean or None."""
 
     value: object
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class PartialStr:
     """A string of which only a prefix is known, such as the name in `setattr(self, f"conv{i}", ...)`."""
 
     prefix: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Ref:
     """An object that is defined outside the file, identified by its qualified name."""
 
@@ -66,7 +71,7 @@ class DictValue:
     values: dict[object, "Value"]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class OneOf:
     """A value that may be any of several alternatives."""
 
@@ -123,7 +128,7 @@ class Instance:
     attributes: dict[str, "Value"] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Bound:
     """A function with its first arguments given: a method, or a `functools.partial`."""
 
@@ -132,7 +137,7 @@ class Bound:
     kwargs: dict[str, "Value"] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Method:
     """A method that this file does not define."""
 
@@ -140,7 +145,7 @@ class Method:
     name: str
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Super:
     """The result of `super()` in a method of the class `after`."""
 
@@ -176,20 +181,25 @@ def options(value: Value) -> tuple[Value, ...]:
 
 def is_tensor(value: Value) -> bool:
     """Return whether `value` is a tensor, or has a tensor among its alternatives."""
-    return type(value) is Tensor or (type(value) is OneOf and any(type(o) is Tensor for o in value.options))
+    return type(value) is Tensor or (type(value) is OneOf and Tensor in map(type, value.options))
 
 
 def join(values: Iterable[Value], each: bool = False) -> Value:
     """Merge `values` into one value that stands for any of them. `each` means that all occur, as in a loop."""
     flat: list[Value] = []
     for value in values:
-        each = each and (type(value) is not OneOf or value.each)
-        flat += options(value)
+        if type(value) is OneOf:
+            each = each and value.each
+            flat += value.options
+        else:
+            flat.append(value)
+    if len(flat) == 1 or (len(flat) == 2 and flat[0] is flat[1]):
+        return flat[0]
     distinct = list(dict.fromkeys(flat))
     if len(distinct) <= 1:
         return distinct[0] if distinct else UNKNOWN
     structured = [v for v in distinct if v is TENSORS or type(v) not in (Kind, Const, PartialStr, Tensor)]
-    if any(type(value) is Tensor for value in distinct):
+    if Tensor in map(type, distinct):
         return OneOf((TENSOR, *structured[:_MAX_OPTIONS]), each) if structured else TENSOR
     if not structured:
         return UNKNOWN if UNKNOWN in distinct else DATA

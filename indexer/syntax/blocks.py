@@ -80,10 +80,15 @@ def parse(text: str, lazily: bool = False) -> Source:
 
 def descend(body: Iterable[Statement]) -> Iterator[Statement]:
     """Yield every statement in `body`, at any depth, in source order."""
+    return iter(_flattened(body, []))
+
+
+def _flattened(body: Iterable[Statement], found: list[Statement]) -> list[Statement]:
     for statement in body:
-        yield statement
+        found.append(statement)
         if statement.body:
-            yield from descend(statement.body)
+            _flattened(statement.body, found)
+    return found
 
 
 class _Builder:
@@ -94,18 +99,18 @@ class _Builder:
     def block(self, indent: int, margin: int, outer_indent: int, parent: str, depth: int) -> list[Statement]:
         body: list[Statement] = []
         decorators: list[Statement] = []
-        previous, line = "", None
-        while self.lines and self.lines[-1].indent > outer_indent:
-            line = self.lines.pop()
-            lone = lone_keyword(line.text) if self.lazily and not line.error and parent != "match" else None
+        lines, in_match, previous, line = self.lines, parent == "match", "", None
+        while lines and lines[-1].indent > outer_indent:
+            line = lines.pop()
+            lone = lone_keyword(line.text) if self.lazily and not line.error and not in_match else None
             if lone is not None or line.error:
-                keyword, header, simple, error = Clause(lone or "", error=line.error)
+                keyword, header, simple, error = Clause(lone or "", None, (), line.error)
             else:
-                keyword, header, simple, error = parse_clause(line.text, parent == "match")
-            if error := error or _misplaced(keyword, previous, line.indent == indent):
-                self.errors.append((line.number, error))
-            elif line.margin != margin:
-                self.errors.append((line.number, _MIXED_TABS))
+                keyword, header, simple, error = parse_clause(line.text, in_match)
+            if not error and (previous or keyword or line.indent != indent):
+                error = _misplaced(keyword, previous, line.indent == indent)
+            if error or line.margin != margin:
+                self.errors.append((line.number, error or _MIXED_TABS))
             previous = keyword
             if not keyword:
                 for node in simple:

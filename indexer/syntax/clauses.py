@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import libcst as cst
 
@@ -41,7 +41,7 @@ def parse_clause(text: str, in_match: bool = False) -> Clause:
         in_match: Whether the line is directly inside a `match`. Only there is `case` a keyword, and nothing else is
             allowed there.
     """
-    return (_cached if len(text) <= LONGEST_CACHED else _parse)(text, in_match)
+    return _parse(text, in_match) if in_match or len(text) > LONGEST_CACHED else _cached(text)
 
 
 def lone_keyword(text: str) -> str | None:
@@ -55,7 +55,7 @@ def _keyword(text: str) -> str:
     return found[found.lastindex or 0] if (found := _KEYWORD.match(text)) else ""
 
 
-def _parse(text: str, in_match: bool) -> Clause:
+def _parse(text: str, in_match: bool = False) -> Clause:
     if limit := exceeded(text):
         return Clause(error=limit)
     keyword = "case" if in_match else _keyword(text)
@@ -67,7 +67,7 @@ def _parse(text: str, in_match: bool) -> Clause:
     except PARSE_ERRORS:
         return Clause(error="invalid syntax")
     if not keyword:
-        return Clause(simple=tuple(cst.ensure_type(statement, cst.SimpleStatementLine).body))
+        return Clause("", None, tuple(cast(cst.SimpleStatementLine, statement).body))
     header = _unwrap(keyword, statement)
     suite = None if opens or keyword == "@" else getattr(header, "body", None)
     return Clause(keyword, header, tuple(suite.body) if suite else ())

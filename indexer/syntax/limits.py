@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from .lines import STRING
 
@@ -23,6 +23,8 @@ LONGEST_CACHED = 2_000  # characters in a line or a shape
 
 TOKEN = re.compile(rf"{STRING}|\w+|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!:]=|\S", re.DOTALL)
 _WORD_OPERATORS = frozenset({"and", "or", "not", "if", "for", "lambda", "await"})
+_DEEP = 10 * MAX_CHAIN
+_AS_IT_IS = nullcontext()
 
 
 def exceeded(statement: str) -> str | None:
@@ -57,11 +59,15 @@ def exceeded(statement: str) -> str | None:
     return None
 
 
-@contextmanager
-def deep_recursion() -> Iterator[None]:
+def deep_recursion() -> AbstractContextManager[None]:
     """Raise Python's recursion limit in this block, enough for the longest chain that `MAX_CHAIN` allows."""
+    return _AS_IT_IS if sys.getrecursionlimit() >= _DEEP else _deeper()
+
+
+@contextmanager
+def _deeper() -> Iterator[None]:
     before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, 10 * MAX_CHAIN))
+    sys.setrecursionlimit(_DEEP)
     try:
         yield
     finally:

@@ -27,7 +27,7 @@ def _balanced(depth: int, line_break: str = "") -> str:
 
 # Nearly every line is matched whole by this, which is quicker than reading it in pieces.
 _CONTINUES = rf"|\n(?!{_NEW_STATEMENT.pattern})"
-_PLAIN_LINE = re.compile(rf"( *+)({_balanced(3)})(#[^\n]*+)?\n", re.DOTALL)
+_PLAIN_LINE = re.compile(rf"(\n*+)( *+)({_balanced(3)})(#[^\n]*+)?\n", re.DOTALL)
 
 
 class Line(NamedTuple):
@@ -43,7 +43,8 @@ class Line(NamedTuple):
 
 def normalise(text: str) -> str:
     """Return `text` as Python reads it: without a BOM, and with every line ending as a line feed."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def logical_lines(text: str) -> Iterator[Line]:
@@ -53,18 +54,20 @@ def logical_lines(text: str) -> Iterator[Line]:
     comments: list[str] = []  # those above the next line
     while position < len(text):
         if plain := _PLAIN_LINE.match(text, position):
-            (spaces, code, comment), end = plain.groups(), plain.end()
+            blank, spaces, code, comment = plain.groups()
+            number += len(blank)
             if code:
                 yield Line(number, len(spaces), code.rstrip(" "), tuple(comments), None, len(spaces))
                 comments = []
             elif comment:
                 comments.append(comment)
+            number, position = number + 1 + (code.count("\n") if "\n" in code else 0), plain.end()
         else:
             line, end = _any_line(text, position, number, comments)
             if line:
                 yield line
                 comments = []
-        number, position = number + text.count("\n", position, end), end
+            number, position = number + text.count("\n", position, end), end
 
 
 def _any_line(text: str, position: int, number: int, comments: list[str]) -> tuple[Line | None, int]:

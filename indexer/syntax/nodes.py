@@ -2,7 +2,10 @@
 
 import dataclasses
 import warnings
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from operator import attrgetter
+from typing import Any
 
 import libcst as cst
 
@@ -15,8 +18,18 @@ _LAYOUT = frozenset(
 _BLOCKS = frozenset({"body", "orelse", "handlers", "finalbody", "cases", "decorators"})
 _SOURCE_ORDER: dict[type, tuple[str, ...]] = {
     cst.IfExp: ("body", "test", "orelse"),
-    cst.Arg: ("keyword", "value"),
     cst.Lambda: ("params", "body"),
+}
+# The children of the commonest nodes. Those of the others are found by a slower search of their fields.
+_CHILDREN: dict[type, Callable[[Any], Sequence[cst.CSTNode]]] = {
+    cst.Arg: lambda node: (node.keyword, node.value) if node.keyword else (node.value,),
+    cst.Assign: lambda node: (*node.targets, node.value),
+    cst.AssignTarget: lambda node: (node.target,),
+    cst.Attribute: attrgetter("value", "attr"),
+    cst.BinaryOperation: attrgetter("left", "operator", "right"),
+    cst.Call: lambda node: (node.func, *node.args),
+    cst.Element: lambda node: (node.value,),
+    **dict.fromkeys((cst.Tuple, cst.List), attrgetter("elements")),
 }
 OPERATORS: dict[type, str] = {
     cst.Add: "+", cst.Subtract: "-", cst.Multiply: "*", cst.Divide: "/", cst.FloorDivide: "//", cst.Modulo: "%",
@@ -27,7 +40,8 @@ OPERATORS: dict[type, str] = {
     cst.ModuloAssign: "%=", cst.PowerAssign: "**=", cst.MatrixMultiplyAssign: "@=", cst.BitAndAssign: "&=",
     cst.BitOrAssign: "|=", cst.BitXorAssign: "^=", cst.LeftShiftAssign: "<<=", cst.RightShiftAssign: ">>=",
 }  # fmt: skip
-_CHILDLESS = frozenset({cst.Name, cst.Integer, cst.Float, cst.SimpleString, *OPERATORS})
+_LITERALS = frozenset({cst.Integer, cst.Float, cst.SimpleString})
+_CHILDLESS = frozenset({cst.Name, *_LITERALS, *OPERATORS})
 _MARKED = frozenset({cst.Slice, cst.Arg, cst.Param, cst.FormattedStringText, cst.Imaginary})
 _SINGLETONS = {"True": True, "False": False, "None": None}
 _PRINTER = cst.Module([])
@@ -42,17 +56,25 @@ def is_layout(field: str) -> bool:
     return field in _LAYOUT or "whitespace" in field
 
 
+def field_getter(names: Sequence[str]) -> Callable[[object], tuple[Any, ...]]:
+    """Return a function that gives the fields `names` of a node as a tuple."""
+    return attrgetter(*names) if len(names) > 1 else lambda node: tuple([getattr(node, name) for name in names])
+
+
 @cache
-def _fields(kind: type[cst.CSTNode]) -> tuple[str, ...]:
+def _fields(kind: type[cst.CSTNode]) -> Callable[[object], tuple[Any, ...]]:
     names = [field.name for field in dataclasses.fields(kind)]
-    return _SOURCE_ORDER.get(kind) or tuple(name for name in names if name not in _BLOCKS and not is_layout(name))
+    return field_getter(_SOURCE_ORDER.get(kind) or [name for name in names if not (name in _BLOCKS or is_layout(name))])
 
 
-def children(node: cst.CSTNode) -> list[cst.CSTNode]:
+def children(node: cst.CSTNode) -> Sequence[cst.CSTNode]:
     """Return the child nodes in source order, without whitespace, punctuation and nested blocks."""
+    return _CHILDREN.get(type(node), _any_children)(node)
+
+
+def _any_children(node: cst.CSTNode) -> list[cst.CSTNode]:
     found: list[cst.CSTNode] = []
-    for name in _fields(type(node)):
-        value = getattr(node, name)
+    for value in _fields(type(node))(node):
         kind = type(value)
         if kind is tuple or kind is list:
             found += value
@@ -66,8 +88,8 @@ def walk(node: cst.CSTNode) -> list[cst.CSTNode]:
     found, stack = [], [node]
     while stack:
         found.append(node := stack.pop())
-        if type(node) not in _CHILDLESS:
-            stack += children(node)[::-1]
+        if (kind := type(node)) not in _CHILDLESS:
+            stack += _CHILDREN.get(kind, _any_children)(node)[::-1]
     return found
 
 
@@ -90,7 +112,7 @@ def literal(node: cst.CSTNode | None) -> object:
     if type(node) is cst.Name:
         return _SINGLETONS.get(node.value, NotLiteral)
     if type(node) is cst.Tuple or type(node) is cst.List:
-        items = tuple(literal(e.value) if type(e) is cst.Element else NotLiteral for e in node.elements)
+        items = tuple([literal(e.value) if type(e) is cst.Element else NotLiteral for e in node.elements])
         return NotLiteral if NotLiteral in items else items
     if type(node) is cst.UnaryOperation and type(node.operator) is cst.Minus:
         value = literal(node.expression)
@@ -106,7 +128,7 @@ def _evaluate(node: cst.Integer | cst.Float | cst.SimpleString) -> object:
         if type(node) is cst.Float:
             return float(text)
         if type(node) is cst.SimpleString and text[0] in "'\"" and "\\" not in text:
-            return node.raw_value
+            return text[3:-3] if text.startswith(("'''", '"""')) else text[1:-1]
         with warnings.catch_warnings(action="ignore"):  # corpus strings are full of invalid escapes
             return node.evaluated_value
     except (ValueError, SyntaxError):
@@ -125,8 +147,8 @@ def as_shape(value: object) -> tuple[int, ...] | None:
 
 def code(node: cst.CSTNode) -> str:
     """Return the source text of `node` on one line."""
-    if (type(node) is cst.Integer or type(node) is cst.Float) and not node.lpar:
-        return node.value
+    if (type(node) is cst.Integer or type(node) is cst.Float or type(node) is cst.SimpleString) and not node.lpar:
+        return " ".join(node.value.split())
     return dotted(node) or _printed(node)
 
 
@@ -135,20 +157,20 @@ def _printed(node: cst.CSTNode) -> str:
     return " ".join(_PRINTER.code_for_node(node).split())
 
 
-def canonical(node: cst.CSTNode) -> list[str]:
-    """Return `node` as tokens in prefix order, which do not depend on spacing, brackets, quotes or number format."""
+def canonical(root: cst.CSTNode) -> list[str]:
+    """Return `root` as tokens in prefix order, which do not depend on spacing, brackets, quotes or number format."""
     words = []
-    stack = [node]
+    stack: list[Any] = [root]
     while stack:
         node = stack.pop()
-        if type(node) is cst.Name:
+        if (kind := type(node)) is cst.Name:
             words.append(node.value)
-        elif type(node) is cst.Integer or type(node) is cst.Float or type(node) is cst.SimpleString:
+        elif kind in _LITERALS:
             value = _evaluate(node)
             words.append(node.value if value is NotLiteral else repr(value))
         else:
-            inner = [] if type(node) in _CHILDLESS else children(node)
-            words.append(f"<{type(node).__name__}{len(inner)}{_marks(node) if type(node) in _MARKED else ''}")
+            inner = () if kind in _CHILDLESS else _CHILDREN.get(kind, _any_children)(node)
+            words.append(f"<{kind.__name__}{len(inner)}{_marks(node) if kind in _MARKED else ''}")
             stack += inner[::-1]
     return words
 
@@ -159,17 +181,33 @@ def _marks(node: cst.CSTNode) -> str:
         return f":{node.lower is None:d}{node.upper is None:d}"
     if type(node) is cst.Arg or type(node) is cst.Param:
         return node.star if isinstance(node.star, str) else ""
-    return node.value if isinstance(node, cst.FormattedStringText | cst.Imaginary) else ""
+    return node.value if type(node) is cst.FormattedStringText or type(node) is cst.Imaginary else ""
 
 
-@lru_cache(maxsize=CACHED_EXPRESSIONS)
-def line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
-    """Map each node of a multi-line statement to its line, counted from 0 at the statement's first line.
+def line_offset(root: cst.CSTNode, text: str, node: cst.CSTNode | None) -> int:
+    """Return the line of `node` in its statement, counted from 0.
+
+    A name or an operator has its own line. Any other node has the line of the last one of those before it.
 
     Args:
         root: The statement's tree.
         text: The statement's text.
+        node: A part of `root`.
     """
+    if node is None or "\n" not in text or (type(node) is cst.Call and node is _whole_value(root)):
+        return 0
+    return _line_offsets(root, text).get(node, 0)
+
+
+def _whole_value(root: cst.CSTNode) -> cst.CSTNode | None:
+    """Return the expression that the statement `root` consists of, or that it assigns to one variable."""
+    if type(root) is cst.Assign:
+        return root.value if [type(each.target) for each in root.targets] == [cst.Name] else None
+    return root.value if type(root) is cst.Expr else None
+
+
+@lru_cache(maxsize=CACHED_EXPRESSIONS)
+def _line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
     tokens = list(TOKEN.finditer(text))
     words = [token[0] for token in tokens]
     last = {word: index for index, word in enumerate(words)}

@@ -7,7 +7,7 @@ statement's tree is a copy of that with the statement's own words in its leaves.
 import dataclasses
 import keyword
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any, NamedTuple
@@ -16,36 +16,34 @@ import libcst as cst
 
 from .limits import CACHED_SHAPES, CACHED_WORDS, LONGEST_CACHED
 from .lines import STRING
-from .nodes import is_layout
+from .nodes import field_getter, is_layout
 
 PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
-_WORD = re.compile(rf"(\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?|\w++(?:{STRING})?|{STRING})", re.DOTALL)
-_KINDS = {
-    "a": re.compile(r"[A-Za-z_]\w*", re.ASCII),
-    "1": re.compile(r"0|[1-9][0-9]*"),
-    "1.": re.compile(r"(\d+\.\d*|\.\d+|\d+(?=[eE]))([eE][-+]?\d+)?", re.ASCII),
-    "''": re.compile(r"[rRuU]?['\"][^\ud800-\udfff]*"),
-}
+_WORD = re.compile(rf"(\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?|\w++(?:{STRING})?|{STRING})", re.DOTALL | re.ASCII)
+_REPLACED = re.compile(
+    r"([A-Za-z_]\w*)|(0|[1-9]\d*)|((?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)|([rRuU]?['\"][^\ud800-\udfff]*)",
+    re.ASCII,
+)
+_PLACEHOLDERS = ("a", "1", "1.", "''")  # for the groups of `_REPLACED`
 _NUMBERED = {"a": "a{}", "1": "{}", "1.": "{}.0", "''": "'{}'"}  # numbered, to match each leaf to its word
 _KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type", "lazy", "_"])
-_LEAVES = (cst.Name, cst.Integer, cst.Float, cst.SimpleString)
-_SEQUENCES: dict[type, Callable[..., Any]] = {tuple: lambda *items: items, list: lambda *items: list(items)}
+_LEAVES = frozenset({cst.Name, cst.Integer, cst.Float, cst.SimpleString})
 
 
 class _Template(NamedTuple):
     """A tree in flat form, from which copies with other words are built."""
 
     parts: list[Any]  # the root, then the fields of each node and the items of each sequence
-    places: list[tuple[int, int]]  # the index of a word, and that of its place in `parts`
-    steps: list[tuple[int, Callable[..., Any], int, int]]  # leaves first: the part to build, how, and from which range
+    leaves: list[tuple[int, int, Any, Any, Any]]  # the part to build, its word's index, its class and its brackets
+    steps: list[tuple[int, Any, bool, slice]]  # inner ones first: the part, its class, whether a node, and its content
 
     def fill(self, words: list[str]) -> Any:
         """Build the tree for `words`."""
         parts = self.parts.copy()
-        for word, place in self.places:
-            parts[place] = words[word]
-        for place, construct, start, stop in self.steps:
-            parts[place] = construct(*parts[start:stop])
+        for place, word, kind, lpar, rpar in self.leaves:
+            parts[place] = kind(words[word], lpar, rpar)
+        for place, kind, is_node, content in self.steps:
+            parts[place] = kind(*parts[content]) if is_node else kind(parts[content])
         return parts[0]
 
 
@@ -71,9 +69,8 @@ def _placeholder(word: str) -> str:
 
     Keywords, f-strings, bytes and unusual spellings can change the tree, so they are not replaced.
     """
-    if word in _KEYWORDS:
-        return word
-    return next((placeholder for placeholder, pattern in _KINDS.items() if pattern.fullmatch(word)), word)
+    found = None if word in _KEYWORDS else _REPLACED.fullmatch(word)
+    return _PLACEHOLDERS[found.lastindex - 1] if found and found.lastindex else word
 
 
 _cached_placeholder = lru_cache(maxsize=CACHED_WORDS)(_placeholder)
@@ -100,38 +97,40 @@ def _template(before: str, shape: str, after: str) -> _Template | None:
     except PARSE_ERRORS:
         return None
     template = _flattened(tree, slots)
-    return template if sorted(word for word, _ in template.places) == list(slots.values()) else None
+    return template if sorted(leaf[1] for leaf in template.leaves) == list(slots.values()) else None
 
 
 def _flattened(tree: cst.CSTNode, slots: dict[str, int]) -> _Template:
     """Make a template of `tree`. `slots` has the index of each numbered placeholder among the words."""
-    parts, places, steps = template = _Template([tree], [], [])
+    parts, leaves, steps = template = _Template([tree], [], [])
     for place in (queue := [0]):
         part, start = parts[place], len(parts)
         kind: type = type(part)
-        if kind in _SEQUENCES and part:
+        if kind in _LEAVES and part.value in slots:
+            leaves.append((place, slots[part.value], kind, part.lpar, part.rpar))
+        elif (kind is tuple or kind is list) and part:
             parts += part
             queue += range(start, len(parts))
-        elif (kind not in _LEAVES or part.value in slots) and (fields := _fields(kind)).with_words:
-            parts += [getattr(part, name) for name in fields.names]
-            if kind in _LEAVES:
-                places.append((slots[part.value], start))
-            else:
-                queue += [start + index for index in fields.with_words]
+            steps.append((place, kind, False, slice(start, len(parts))))
+        elif kind not in _LEAVES and (fields := _fields(kind)):
+            parts += fields.values(part)
+            queue += [start + index for index in fields.with_words]
+            steps.append((place, kind, True, slice(start, len(parts))))
         else:
             continue  # it has no word in it, so the copies share it
         parts[place] = None
-        steps.append((place, _SEQUENCES.get(kind, kind), start, len(parts)))
     steps.reverse()
     return template
 
 
 class _Fields(NamedTuple):
-    names: list[str]  # in the order of the constructor's arguments
+    values: Callable[[object], Iterable[Any]]  # in the order of the constructor's arguments
     with_words: list[int]  # the indexes of those that can have a word in them
 
 
 @cache
-def _fields(kind: type) -> _Fields:
+def _fields(kind: type) -> _Fields | None:
+    """Describe the fields of `kind`, if it is a class of nodes that can have a word in them."""
     names = [field.name for field in dataclasses.fields(kind)] if issubclass(kind, cst.CSTNode) else []
-    return _Fields(names, [index for index, name in enumerate(names) if not is_layout(name)])
+    with_words = [index for index, name in enumerate(names) if not is_layout(name)]
+    return _Fields(field_getter(names), with_words) if with_words else None

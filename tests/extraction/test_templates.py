@@ -1,14 +1,18 @@
 """A tree that is copied from its shape's is the tree that libcst gives."""
 
 import random
+import subprocess
+import sys
 
 import libcst as cst
 import pytest
 
-from kernelindex.indexer.syntax import descend, parse, templates
+from kernelindex.indexer.batches import extraction_pool
+from kernelindex.indexer.syntax import descend, nodes, parse, templates
 from kernelindex.indexer.syntax.nodes import canonical, walk
 from kernelindex.indexer.syntax.templates import PARSE_ERRORS, parse_statement
 from kernelindex.runtime.pool import Call, Pool
+from kernelindex.runtime.processes import child_environment
 
 WORDS = [
     "x", "a", "a0", "a1", "tmp12", "_", "__", "é", "a·b", "match", "case", "type", "None", "print", "not", "await",
@@ -52,6 +56,30 @@ def test_unfrozen_nodes_give_the_same_trees_and_errors():
     texts = ["b'x' 'y'", *(text for form in FORMS for text in texts_like(form, 5))]
     with Pool(1, "kernelindex.indexer.syntax.unfreezing:unfreeze_nodes") as unfrozen, Pool(1) as plain:
         assert unfrozen.call(call := Call(f"{__name__}:trees", (texts,))) == plain.call(call)
+
+
+def is_frozen():
+    return cst.Name.__dataclass_params__.frozen
+
+
+def test_the_indexers_workers_and_lint_unfreeze_nodes_before_anything_imports_libcst():
+    with extraction_pool(1, None) as pool:
+        assert not pool.call(Call(f"{__name__}:is_frozen"))
+    script = "import kernelindex.cli.main, kernelindex.cli.lint, sys; sys.exit('libcst' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], env=child_environment()).returncode == 0
+
+
+def test_the_listed_children_of_common_nodes_are_those_of_their_fields():
+    statement = cst.parse_statement("a = b, c = f(x.y + 1, [*z, (1, 2)], k=v, **w)").body[0]
+    assert {type(node) for node in walk(statement)} >= nodes._CHILDREN.keys()
+    assert all(list(nodes.children(node)) == nodes._any_children(node) for node in walk(statement))
+
+
+@pytest.mark.parametrize(("text", "line"), [("f(\nx)", 0), ("y = f(\nx)", 0), ("y[\ni] = f(\nx)", 1)])
+def test_a_call_has_the_line_of_the_name_before_it(text, line):
+    statement = cst.parse_statement(text).body[0]
+    assert nodes.line_offset(statement, text, statement.value) == line
+    assert nodes.line_offset(statement, text, statement.value.args[0].value) == line + 1
 
 
 def test_the_samples_statements_are_libcsts(sample_rows):

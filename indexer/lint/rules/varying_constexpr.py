@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from ...flow import Function, Launch, Value, trace
 from ...flow.launches import constants
 from ...flow.tuning import autotuner
-from ...syntax.nodes import line_offsets
+from ...syntax.nodes import line_offset
 from ..block_sizes import block_sizes, parameters_in
 from ..rule import File, Rule, Violation
 from ..sizes import kind_by_name, name_of, sizes
@@ -69,7 +69,7 @@ def _must_be_constant(kernel: Function) -> set[str]:
 
 def _declared_at(kernel: Function, name: str) -> int:
     line = kernel.statement.line
-    return line.number + line_offsets(kernel.node, line.text).get(kernel.declared[name].name, 0)
+    return line.number + line_offset(kernel.node, line.text, kernel.declared[name].name)
 
 
 _EXAMPLE = """
