@@ -88,9 +88,8 @@ def execute(
             rows = con.sql(statement.query, params={name: values[name] for name in statement.named_parameters} or None)
             table = pa.table({}) if rows is None else _fetch(rows)
     except duckdb.Error as error:
-        raise KernelIndexError(
-            " ".join(re.split(r"\n\s*(?:LINE \d+:|Candidate func)", str(error))[0].split())
-        ) from error
+        reason = " ".join(re.split(r"\n\s*(?:LINE \d+:|Candidate func)", str(error))[0].split())
+        raise KernelIndexError(reason.removeprefix("Invalid Input Error: ")) from error
     if not table.num_rows and "op" in given and query.name in named():
         _check_op(con, str(given["op"]))
     return Result(table)

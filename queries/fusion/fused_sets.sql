@@ -1,5 +1,6 @@
 -- Op sets that fuse
 -- The whole set of ops that a kernel computes, where there are two or more. An op that it names, but that a library
+-- call computes, is left out.
 SELECT ops, sum(n)::BIGINT AS kernels, count(*) AS n_rows, min(entry_id) AS example
 FROM (
     SELECT entry_id, ops, count(*) AS n FROM (

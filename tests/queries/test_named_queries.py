@@ -50,7 +50,7 @@ def test_every_query_has_a_case_with_values():
 @pytest.mark.parametrize("query", queries.named().values(), ids=list(queries.named()))
 def test_the_header_describes_the_query(query):
     [statement] = duckdb.extract_statements(query.sql)
-    assert query.title and query.description
+    assert query.title and query.description.endswith(".")
     assert {parameter.name for parameter in query.parameters} == statement.named_parameters
 
 
@@ -74,6 +74,11 @@ def test_a_mistyped_op_is_not_an_absent_one(sample_db, name):
     assert queries.run(sample_db, name, {"op": "lgamma"}).rows == []
     with pytest.raises(KernelIndexError, match="did you mean softmax"):
         queries.run(sample_db, name, {"op": "nn.Softmax"})
+
+
+def test_a_query_refuses_a_value_in_its_own_words(sample_db):
+    with pytest.raises(KernelIndexError, match=r"^way is triton"):
+        queries.run(sample_db, "lowered_rows", {"op": "relu", "way": "sideways"})
 
 
 def test_the_regression_suite_covers_every_op_and_function(sample_db):
