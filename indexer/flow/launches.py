@@ -58,16 +58,17 @@ class Launch:
 
     def on_host(self, inside: Polynomial) -> Polynomial:
         """Return a polynomial of the kernel's, with the launch's arguments in place of the parameters."""
-        passed = {
-            self.kernel.parameters[name]: value
-            for name, value in self.arguments.items()
-            if name in self.kernel.declared
-        }
+        passed = self._by_parameter
 
         def replacement(atom: Atom) -> Polynomial | None:
             return polynomial(passed[atom.value]) if atom.op == "opaque" and atom.value in passed else None
 
         return inside.substitute(replacement)
+
+    @cached_property
+    def _by_parameter(self) -> dict[Value, Value]:
+        parameters = self.kernel.parameters
+        return {parameters[name]: value for name, value in self.arguments.items() if name in parameters}
 
 
 def launches(module: Module) -> list[Launch]:
@@ -86,8 +87,8 @@ def launches(module: Module) -> list[Launch]:
 
 def may_launch(body: list[Statement]) -> bool:
     """Return whether `body` has the syntax of a launch, outside the functions that it defines."""
-    own = (each for each in body if each.keyword not in ("def", "class"))
-    return any(LAUNCH.search(each.line.text) or may_launch(each.body) for each in own)
+    own = [each for each in body if each.keyword not in ("def", "class")]
+    return any(LAUNCH.search(each.line.text) or (each.body and may_launch(each.body)) for each in own)
 
 
 @memoized

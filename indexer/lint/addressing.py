@@ -25,12 +25,12 @@ def exposed(file: File, launch: Launch, strict: bool) -> dict[str, Origin]:
 
 
 def _origin(file: File, launch: Launch, name: str, strict: bool) -> Origin | None:
-    tensor = launch.arguments[name]
-    if name in launch.kernel.constexprs or not (origin := Tracker(file, False, strict).origin(tensor, launch.caller)):
+    """The kernel is looked at first, because following the tensor may read much of the project."""
+    if name in launch.kernel.constexprs:
         return None
     own = [each for each in accesses(launch.kernel) if name in each.arguments and launch.constants.reaches(each.value)]
-    steps = {step for each in own for step in _steps(each, launch)}
-    if False not in steps:
+    tensor, steps = launch.arguments[name], {step for each in own for step in _steps(each, launch)}
+    if False not in steps or not (origin := Tracker(file, False, strict).origin(tensor, launch.caller)):
         return None
     if origin.entry and not strict and (_is_vector(own, launch) or (True in steps and _is_lookup(name, origin))):
         return None

@@ -53,15 +53,22 @@ def _global_name(function: Function) -> str:
     return next(each.name for each, methods in function.module.classes.items() if methods is function.methods)
 
 
-def calls_of(file: File, function: Function) -> list[Value]:
-    """Return the `call` values that call `function` from the project's other functions, apart from its tests."""
-    if "calls" not in function.memo:
+def calls_of(file: File, function: Function) -> Iterator[Value]:
+    """Yield the `call` values that call `function` from the project's other functions, apart from its tests.
+
+    Those in its own module come first. The other modules are read only if more are asked for.
+    """
+    yield from _calls_in(function.module, function)
+    for module in modules_with(file, _global_name(function)):
+        if module is not function.module and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
+            yield from _calls_in(module, function)
+
+
+def _calls_in(module: Module, function: Function) -> list[Value]:
+    if ("calls", module) not in function.memo:
         word = public_name(function)
-        modules = dict.fromkeys([function.module, *modules_with(file, _global_name(function))])
-        function.memo["calls"] = [
+        function.memo["calls", module] = [
             value
-            for module in modules
-            if module is function.module or not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:]))
             for caller in module.functions.values()
             if any(_may_call(module, each, function) for each in mentions(caller.statement.body, word, nested=False))
             if not caller.is_jit and not _NOT_PRODUCTION.search(caller.name)
@@ -69,7 +76,7 @@ def calls_of(file: File, function: Function) -> list[Value]:
             if value.op == "call" and value.data and value.data.statement is function.statement
             if value.place and value.place.call is None
         ]
-    found: list[Value] = function.memo["calls"]
+    found: list[Value] = function.memo["calls", module]
     return found
 
 

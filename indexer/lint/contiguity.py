@@ -63,7 +63,7 @@ class Tracker(NamedTuple):
             return self.origin(*saved, depth)
         if value.op != "parameter" or function.parameters.get(value.data) is not value or _guards(function, value.data):
             return None
-        calls = calls_of(self.file, function)
+        calls = list(calls_of(self.file, function))
         if value.data not in ("self", "ctx") and self._is_entry(function, calls):
             return Origin(value, function)
         passed = ((call.keywords.get(value.data), call.place) for call in calls)

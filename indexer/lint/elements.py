@@ -35,9 +35,13 @@ def elements(file: File, tensor: Value, function: Function | None, depth: int = 
     if function.name == "forward" and "self" in function.declared and len(_modules(function.module)) == 1:
         inputs = dict(zip(list(function.declared)[1:], _example_inputs(function.module), strict=False))
         return elements(file, inputs[tensor.data], None) if tensor.data in inputs else None
-    passed = [(call.keywords.get(tensor.data), call.place) for call in calls_of(file, function)]
-    counts = [elements(file, each, place.function, depth + 1) if each and place else None for each, place in passed]
-    return None if None in counts else max(filter(None, counts), default=None)
+    most = 0
+    for call in calls_of(file, function):
+        passed, place = call.keywords.get(tensor.data), call.place
+        if not (passed and place) or (count := elements(file, passed, place.function, depth + 1)) is None:
+            return None
+        most = max(most, count)
+    return most or None
 
 
 def largest_input(file: File) -> int | None:

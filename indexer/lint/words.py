@@ -1,9 +1,11 @@
 """Finds the files of a project that contain an identifier, whether or not they are being checked."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from io import FileIO
 from itertools import takewhile
 from pathlib import Path
 
@@ -25,17 +27,23 @@ class WordIndex:
         if word not in self._found:
             encoded = word.encode()
             whole = re.compile(rb"%b(?<!%b%b)(?!%b)" % (escaped := re.escape(encoded), _LETTER, escaped, _LETTER))
-            paths = (path for path, content in self._files.items() if encoded in content and whole.search(content))
-            self._found[word] = [self._modules.module(path) for path in paths]
+            paths = [
+                Path(path) for path, content in self._files.items() if encoded in content and whole.search(content)
+            ]
+            self._found[word] = list(map(self._modules.module, sorted(paths)))
         return self._found[word]
 
     @cached_property
-    def _files(self) -> dict[Path, bytes]:
-        packages = {_top_package(folder) for folder in {path.parent for path in self._paths}}
+    def _files(self) -> dict[str, bytes]:
+        """The content of each file. There are many, so their paths stay strings, which are quicker than `Path`."""
+        packages = filter(None, {_top_package(folder) for folder in {path.parent for path in self._paths}})
+        inside = (f"{folder}/{name}" for top in packages for folder, _, names in os.walk(top) for name in names)
         found = {}
-        for path in sorted({*self._paths, *(each for top in packages if top for each in top.rglob("*.py"))}):
-            with suppress(OSError):  # a file that cannot be read uses nothing
-                found[path] = path.read_bytes() if path.is_file() else b""
+        for path in filter(
+            os.path.isfile, {*map(str, self._paths), *(each for each in inside if each.endswith(".py"))}
+        ):
+            with suppress(OSError), FileIO(path) as file:  # a file that cannot be read uses nothing
+                found[path] = file.readall()
         return found
 
 
