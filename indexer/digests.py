@@ -6,18 +6,8 @@ PARSER = tuple(
     f"indexer/{part}"
     for part in (
         *("catalog/__init__.py", "catalog/api.json", "catalog/language.json", "catalog/ops.jsonl"),
-        *(
-            "extraction.py",
-            "fact_rows.py",
-            "flow",
-            "hashes.py",
-            "kernels",
-            "modules",
-            "records",
-            "storable.py",
-            "syntax",
-        ),
-        *("import_graph.py", "import_paths.py", "project.py", "storable.py"),
+        *("extraction.py", "fact_rows.py", "hashes.py", "import_graph.py", "import_paths.py", "project.py"),
+        *("flow", "kernels", "modules", "records", "storable.py", "syntax"),
     )
 )
 READERS = ("indexer/readers", "indexer/license_text.py")

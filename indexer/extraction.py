@@ -34,8 +34,8 @@ def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) 
 def _extract_together(entries: Sequence[Entry | Rejected], graph: ImportGraph) -> list[Row]:
     """Return the rows of `entries`, and free their analyses. Only a worker process may call it.
 
-    Syntax trees are large and have no cycles, and analyses are full of cycles. So the texts are parsed first, and the
-    collector is told to ignore all that exists by then.
+    The garbage collector must free the analyses, which are full of cycles, but need not search the syntax trees, which
+    are large and have none. So the texts are parsed first, and `gc.freeze` hides their trees from it.
     """
     for entry in entries:
         if isinstance(entry, Entry):

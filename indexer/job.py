@@ -44,7 +44,7 @@ class Job:
     def extract(
         self, source: Source, manifest: Manifest, known: dict[str, str], pool: Pool, progress: Progress
     ) -> Manifest:
-        """Save the facts of every row that is not `known` by its key and hash, and give the finished manifest."""
+        """Save the facts of every row that is not `known` by its key and hash, and return the finished manifest."""
         known = self._begin(manifest, known)
         kept: list[dict[str, object]] = []
         done, passed_over, total = 0, 0, source.size()

@@ -57,9 +57,10 @@ def place(con: duckdb.DuckDBPyConnection, manifest: Manifest, taken: Collection[
 
 
 def _same_sources(known: list[Stored], manifest: Manifest, taken: Collection[str]) -> Iterator[Stored]:
-    """Yield those with the same location, the same ref first, then those with the same content that may have moved.
+    """Yield the `known` sources that may be the one in `manifest`, best match first.
 
-    Another ref of a location counts only under the default name: a source that the user named keeps its own ref.
+    Those with its location and ref come first. Next are those with its location and name, whatever their ref. Last are
+    those with its content, which may have been moved.
     """
     here = [stored for stored in known if stored.location == manifest.location]
     yield from sorted((s for s in here if s.ref == manifest.ref), key=lambda stored: stored.sha256 != manifest.sha256)
@@ -81,7 +82,7 @@ def _is_here_or_gone(stored: Stored, manifest: Manifest) -> bool:
 
 
 def _free_name(manifest: Manifest, known: Collection[str]) -> str:
-    """A name that is in use gets the ref behind it, or else the source's folders in front."""
+    """Return a name that is not `known`: the source's own, or that with its ref, its folders or a number."""
     folders, ending = PurePath(manifest.location).parts[1:-1], f"@{manifest.ref}" if manifest.ref else ""
     names = ["/".join([*folders[len(folders) - depth :], manifest.name]) for depth in range(len(folders) + 1)]
     at_head = [f"{manifest.name}@HEAD"] if manifest.revision and not manifest.ref else []

@@ -88,7 +88,7 @@ def _parsed(path: str, text: str) -> Source:
 
 
 def _aliases(module: Module, name: str, word: re.Pattern[str]) -> set[str]:
-    """Return the global names of `module` through which other code may get what `name` stands for."""
+    """Return the globals of `module` that may be `name` or return it. `word` matches `name` as a whole word."""
     return {
         alias
         for alias, bindings in module.bindings.items()
@@ -98,7 +98,7 @@ def _aliases(module: Module, name: str, word: re.Pattern[str]) -> set[str]:
 
 
 def _may_give(module: Module, statement: Statement, word: re.Pattern[str]) -> bool:
-    """Return whether `statement` assigns `word`, or defines a host function that has it and launches nothing."""
+    """Return whether `statement` is an assignment that uses `word`, or a host function that may return it."""
     if statement.keyword != "def":
         return bool(word.search(statement.line.text))
     text = "" if module.functions[statement].is_jit else "\n".join(each.line.text for each in descend(statement.body))

@@ -41,8 +41,11 @@ class Access:
     @cached_property
     def is_tiled(self) -> bool:
         """Whether it goes through a block pointer or a descriptor, and not through a block of addresses."""
-        op = self.value.op
-        return self.tile is not None or op[0] == "." or "descriptor" in op or "boundary_check" in self.value.keywords
+        return self.tile is not None or self._has_descriptor or "boundary_check" in self.value.keywords
+
+    @property
+    def _has_descriptor(self) -> bool:
+        return self.value.op[0] == "." or "descriptor" in self.value.op
 
     @property
     def mask(self) -> Value | None:
@@ -65,7 +68,7 @@ class Access:
         checked = check is not None and (
             check.op not in ("tuple", "constant") or bool(check.args or check.integer == 0)
         )
-        return self.mask is not None or checked or self.value.op[0] == "." or "descriptor" in self.value.op
+        return self.mask is not None or checked or self._has_descriptor
 
     @property
     def stored(self) -> Value | None:
@@ -88,9 +91,7 @@ class Access:
     @cached_property
     def indirect(self) -> bool:
         """Whether its address depends on a value that was loaded."""
-        offsets = (
-            self.value.argument(1, "offsets") if self.value.op[0] == "." or "descriptor" in self.value.op else None
-        )
+        offsets = self.value.argument(1, "offsets") if self._has_descriptor else None
         if not _loads_addresses(self.kernel) and not offsets:
             return False
         pending, seen = [self.pointer, *filter(None, [offsets])], set[Value]()
@@ -153,7 +154,7 @@ def address_sources(kernel: Function) -> list[Value]:
 
 @memoized
 def _loads_addresses(kernel: Function) -> bool:
-    """Return whether any access of `kernel` may be `indirect`. One search settles that for most kernels."""
+    """Return whether any pointer of `kernel` depends on a load. If none does, no access needs a search of its own."""
     return any(map(is_read, address_sources(kernel)))
 
 

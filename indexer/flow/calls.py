@@ -47,7 +47,7 @@ def apply(frame: Frame, callee: Value, args: tuple[Value, ...], keywords: Keywor
 
 
 def bind(function: Function, args: tuple[Value, ...], keywords: Keywords) -> dict[str, Value]:
-    """Return the arguments by parameter. Those from a `*args` of unknown length on go under `*`."""
+    """Return the arguments by parameter. A `*args` of unknown length, and those after it, go under `*`."""
     known = next((position for position, arg in enumerate(args) if arg.op == "star"), len(args))
     rest = args[min(known, len(function.declared)) :]
     unplaced = {"*": Value("tuple", rest)} if rest else {}

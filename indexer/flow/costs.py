@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .accesses import Access, accesses, is_read
 from .counting import UncountableError, boolean_conjuncts, count, largest, variables
 from .data import COPIES, data_graph, operands, reduces
-from .modules import Function, memoized
+from .modules import Function
 from .normal_form import polynomial
 from .polynomials import ZERO, Atom, Polynomial, applied
 from .shapes import Shape, broadcast
@@ -45,7 +45,6 @@ def cost(kernel: Function, grid: tuple[int, ...], numbers: Mapping[str, int]) ->
     return Cost(lanes, operations)
 
 
-@memoized
 def is_countable(kernel: Function) -> bool:
     """Return whether all the code that `kernel` runs was read. A function that was not might access memory."""
     whole = trace(kernel)
@@ -55,7 +54,7 @@ def is_countable(kernel: Function) -> bool:
 
 
 def _arithmetic(kernel: Function) -> Iterator[Value]:
-    """Yield the operations on loaded data. Merging a loop's partial results is none: it only exists for tiling."""
+    """Yield the operations on loaded data, except the merging of a loop's partial results, which tiling adds."""
     graph = data_graph(kernel)
     for value in graph.values:
         merges = reduces(value) and all(each.op == "after" for each in graph.operands(value))
@@ -70,7 +69,7 @@ class _Counter:
         self._kernel, self._grid = kernel, (*grid, 1, 1)[:3]
         self._numbers = {value: numbers[name] for name, value in kernel.parameters.items() if name in numbers}
         self._values: dict[Value, Polynomial] = {}
-        self._atoms: dict[Atom, Polynomial | None] = {}
+        self._atoms: dict[Atom, Polynomial | None] = {}  # what each atom becomes with these numbers
         self._masks: dict[Value, frozenset[Polynomial]] = {}
         self._shapes: dict[Shape, tuple[Atom, ...]] = {}
         self._counts: dict[object, int] = {}
@@ -130,7 +129,7 @@ class _Counter:
 
     @cached_property
     def _bounds(self) -> list[tuple[Polynomial, frozenset[Atom]]]:
-        """The parts of masks that every access along their variables has, each with those variables."""
+        """The mask conditions that guard every access that varies with their variables, each with those variables."""
         masks = {access: self._mask(access.mask) for access in accesses(self._kernel)}
         parts = {part: variables(part) for part in frozenset[Polynomial]().union(*masks.values())}
 

@@ -38,7 +38,6 @@ class DataGraph:
         self.loads = {access.value: access for access in accesses(kernel) if access.kind != "store"}
         self.stores = {access: stored for access in accesses(kernel) if (stored := access.stored)}
         self.users: dict[Value, list[Value]] = defaultdict(list)
-        self._inputs: dict[Value, tuple[Value, ...]] = {}  # the `operands` of each value that a store needs
         self._operands: dict[Value, list[Value]] = {}
         needed = _reach(self.stores.values(), self._link)
         loaded = [value for value in needed if value in self.loads]
@@ -49,8 +48,8 @@ class DataGraph:
 
     def _link(self, value: Value) -> tuple[Value, ...]:
         """Record `value` as a user of what it needs, and return that."""
-        needs = self._inputs[value] = () if value in self.loads else operands(value)
-        if value.name == "where":
+        needs = () if value in self.loads else operands(value)
+        if value.name == "where":  # its condition may be data too
             needs += value.args[:1]
         for source in needs:
             self.users[source].append(value)
@@ -63,9 +62,8 @@ class DataGraph:
     def operands(self, value: Value) -> list[Value]:
         """Return those operands of `value` that are data. A load has none."""
         if value not in self._operands:
-            self._operands[value] = (
-                [] if value in self.loads else [each for each in operands(value) if each in self.values]
-            )
+            inputs = () if value in self.loads else operands(value)
+            self._operands[value] = [each for each in inputs if each in self.values]
         return self._operands[value]
 
     def before(self, value: Value, through: frozenset[str] | None = None) -> list[Value]:
@@ -77,7 +75,7 @@ class DataGraph:
     def after(self, value: Value, through: frozenset[str]) -> list[Value]:
         """Return `value` and what it becomes by ops that are named in `through`."""
         users = self.users
-        return _reach([value], lambda v: [u for u in users[v] if u.name in through and v in self._inputs[u]])
+        return _reach([value], lambda v: [u for u in users[v] if u.name in through and v in operands(u)])
 
     def loaded(self, value: Value, through: frozenset[str] | None = None) -> list[Access]:
         """Return the loads among the values `before` this one."""

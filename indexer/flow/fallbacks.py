@@ -25,12 +25,12 @@ def clauses(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Sta
         settled = settled or bool(holds)
 
 
-def imports(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Statement, bool]]:
+def possible_imports(body: list[Statement], fallback: bool = False) -> Iterator[tuple[Statement, bool]]:
     """Yield the statements of `body` at any depth that may be imports, each with whether it is a fallback."""
     relevant = [each for each in body if each.keyword or "import" in each.line.text]
     for statement, is_fallback in clauses(relevant, fallback):
         if statement.keyword:
-            yield from imports(statement.body, is_fallback)
+            yield from possible_imports(statement.body, is_fallback)
         else:
             yield statement, is_fallback
 

@@ -93,7 +93,7 @@ def may_launch(body: list[Statement]) -> bool:
 
 @memoized
 def decorators(kernel: Function) -> list[Value]:
-    """Return the values of a kernel's decorators, outermost first. One that the project makes is its `call`."""
+    """Return the values of a kernel's decorators, outermost first. For `@factory(...)`, the value is that `call`."""
     frames = (Frame(kernel.module, None, each) for each in kernel.statement.decorators)
     return [_or_unknown(partial(_decorator, frame)) for frame in frames]
 
@@ -106,7 +106,7 @@ def _decorator(frame: Frame) -> Value:
 
 
 def _or_unknown(evaluation: Callable[[], Value | None]) -> Value:
-    """Run an evaluation that is not part of a trace."""
+    """Return the result of `evaluation`, or an `unknown` if it has none or passes a limit."""
     try:
         with deep_recursion():
             return evaluation() or Value("unknown")

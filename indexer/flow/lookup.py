@@ -38,7 +38,7 @@ def resolve(module: Module, name: str) -> Value:
 
 
 def not_in_use(module: Module, name: str) -> list[Value]:
-    """Return what else the dotted `name` is bound to, by fallbacks and in other branches, also where it is imported."""
+    """Return the other values that fallbacks and branches give the dotted `name`, here or where it is defined."""
     first, *rest = name.split(".")
     found, queue = [], [(module, first)]
     try:

@@ -170,7 +170,7 @@ class Module:
     def _scan(self, body: list[Statement], in_fallback: bool, scope: str, methods: dict[str, Function] | None) -> None:
         """Record the functions and bindings in `body`. Only imports and global assignments need their `node`."""
         local = bool(scope)
-        if local:
+        if local:  # no other statement in a function or class binds a global
             body = [each for each in body if each.keyword or "import" in each.line.text]
         for statement, fallback in clauses(body, in_fallback):
             if statement.keyword == "def":

@@ -44,9 +44,9 @@ def _is_modest(found: Polynomial) -> bool:
 
 def opaque(value: Value, axes: Axes = None) -> Polynomial:
     """Return `value` as one atom. A block of unknown shape is taken to vary along its last axis."""
-    shape = (Value("unknown"),) if value.shape is None else value.shape
-    own = [_moved(axis, axes) for axis in range(-len(shape), 0) if shape[axis].integer != 1] if shape else ()
-    return Polynomial.of(Atom("opaque", (), (value, tuple(own)), value))
+    shape = value.shape
+    own = [-1] if shape is None else [axis for axis in range(-len(shape), 0) if shape[axis].integer != 1]
+    return Polynomial.of(Atom("opaque", (), (value, tuple([_moved(axis, axes) for axis in own])), value))
 
 
 def _moved(axis: int, axes: Axes) -> int:

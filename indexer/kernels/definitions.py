@@ -31,13 +31,10 @@ class Definition:
         """The entry's line that has its `def`."""
         return self.function.statement.line.number + self.offset
 
-    @cached_property
+    @property
     def last_line(self) -> int:
         """The entry's line on which its last statement ends."""
-        last = self.function.statement
-        while last.body:
-            last = last.body[-1]
-        return last.line.number + last.line.text.count("\n") + self.offset
+        return self.function.statement.last_line + self.offset
 
     @property
     def code(self) -> str:

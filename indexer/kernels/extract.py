@@ -9,14 +9,7 @@ from functools import partial
 from ..flow import Module
 from ..flow.idioms import idioms
 from ..project import Project, source_of
-from ..records import (
-    Counts,
-    DeviceFunction,
-    KernelCall,
-    KernelIdiom,
-    Problem,
-    TritonFacts,
-)
+from ..records import Counts, DeviceFunction, KernelCall, KernelIdiom, Problem, TritonFacts
 from ..syntax.limits import deep_recursion
 from . import graphs, tuning
 from .breaks import fusion_breaks

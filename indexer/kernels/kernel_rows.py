@@ -6,13 +6,7 @@ from functools import partial
 
 import libcst as cst
 
-from ..records import (
-    Kernel,
-    KernelArg,
-    KernelKeyword,
-    KernelOp,
-    Problem,
-)
+from ..records import Kernel, KernelArg, KernelKeyword, KernelOp, Problem
 from ..syntax.nodes import dotted
 from . import fused, graphs, tuning
 from .generated import GeneratedKernel

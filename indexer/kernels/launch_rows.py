@@ -1,9 +1,6 @@
 """Builds the record of one launch, with its sizes and its cost."""
 
-from ..records import (
-    Launch,
-    Problem,
-)
+from ..records import Launch, Problem
 from . import fused
 from .breaks import Launched
 from .generated import GeneratedKernel

@@ -85,9 +85,9 @@ def read_program(
     cpp = frozenset(match[1] for match in map(_CPP.match, texts) if match)
     signatures = {name: Signature(list(each.function.declared), each.body.stores_to) for name, each in defined.items()}
     failures: list[Problem] = []
-    [uses] = guarded(failures, "launches", lambda: [] if from_inductor else [usage(module, defined, project)]) or [
-        Usage()
-    ]
+    uses = Usage()
+    if not from_inductor:
+        [uses] = guarded(failures, "launches", lambda: [usage(module, defined, project)]) or [uses]
     host = Host(signatures, cpp, None if from_inductor else uses.launches)
     if entry:  # graph partitions and the branches of `cond` are functions of their own, defined first
         for part in filter(_takes_args, source.body):
@@ -101,13 +101,16 @@ def read_program(
     helpers = {name for name, each in defined.items() if each.function in used or each.body.returns}
     launched = {launch.kernel for launch in host.launches} | generated.keys() | uses.launched_elsewhere.keys()
     helpers = (helpers | uses.called_elsewhere) - launched
-    missing = None
-    if entry is None and not may_be_empty and any("CppWrapperCodeCache.load" in line for line in texts):
-        missing = "its call() is C++, which is not read: compile it without cpp_wrapper"
+    if error:
+        problem: Problem | None = Problem.unparsed(field, error)
+    elif entry is None and not may_be_empty and any("CppWrapperCodeCache.load" in line for line in texts):
+        problem = Problem(field, "incomplete", "its call() is C++, which is not read: compile it without cpp_wrapper")
     elif from_inductor and (entry is None or host.outputs is None):
-        missing = "it is cut off before the end of call()"
+        problem = Problem(field, "incomplete", "it is cut off before the end of call()")
     elif not (from_inductor or defined or may_be_empty):
-        missing = "it holds no kernel and no call(), so it is cut off or not Triton code"
+        problem = Problem(field, "incomplete", "it holds no kernel and no call(), so it is cut off or not Triton code")
+    else:
+        problem = failures[0] if failures else None
     return Program(
         module,
         {name: kernel for name, kernel in defined.items() if name not in helpers},
@@ -118,11 +121,7 @@ def read_program(
         input_sizes(source, entry, host.slots, host.asserted) if entry else dict(host.asserted),
         wrapper,
         from_inductor,
-        Problem.unparsed(field, error)
-        if error
-        else Problem(field, "incomplete", missing)
-        if missing
-        else next(iter(failures), None),
+        problem,
         project,
         uses.launched_elsewhere,
         Examples(module),

@@ -103,7 +103,7 @@ def is_exported(file: File, function: Function) -> bool:
 
 
 def is_dead(file: File, function: Function) -> bool:
-    """Return whether the package has exports, nothing imports the module of `function`, and that never uses it."""
+    """Return whether `function` is unused in its module, and nothing imports that module of a package with exports."""
     home, word = function.module, public_name(function)
     packages = map(home.load, accumulate(home.package.split("."), "{}.{}".format)) if home.package else ()
     exports = any(each and each.bindings for each in packages)

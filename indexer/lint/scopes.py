@@ -70,7 +70,7 @@ def free_names(kernel: Function) -> list[tuple[Statement, cst.Name]]:
     """Return each read of a name that no variable in scope has, there or in a function around `kernel`."""
     line = kernel.statement.line.number
     around = (each for each in kernel.module.functions.values() if each.statement.line.number < line)
-    outer = {name for each in around if _last_line(each.statement) >= line for name in local_names(each)}
+    outer = {name for each in around if each.statement.last_line >= line for name in local_names(each)}
     free = [(kernel.statement, name) for name in names_in(kernel.node).read]
     free += _unbound(kernel.statement.body, _parameters(kernel))
     return [(statement, name) for statement, name in free if name.value not in outer]
@@ -79,12 +79,6 @@ def free_names(kernel: Function) -> list[tuple[Statement, cst.Name]]:
 def _parameters(function: Function) -> set[str]:
     extra = (function.node.params.star_arg, function.node.params.star_kwarg)
     return {*function.declared, *(each.name.value for each in extra if isinstance(each, cst.Param))}
-
-
-def _last_line(statement: Statement) -> int:
-    while statement.body:
-        statement = statement.body[-1]
-    return statement.line.number
 
 
 def _unbound(body: list[Statement], scope: set[str]) -> Iterator[tuple[Statement, cst.Name]]:

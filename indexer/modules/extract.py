@@ -1,7 +1,7 @@
 """Extracts a module's facts: constructs the entry point, traces its `forward`, then traces the remaining functions."""
 
 from ..catalog import api
-from ..flow.fallbacks import imports
+from ..flow.fallbacks import possible_imports
 from ..records import ModuleClass, ModuleFacts, ModuleImport, ModuleInput, ModuleOp, Problem
 from ..syntax import Source, parse
 from ..syntax.imports import imported
@@ -70,7 +70,7 @@ def module_facts(text: str | Source, entry_point: str | None = None, package: st
         tuple(_class_fact(cls, trace) for cls in trace.classes.values()),
         tuple(
             ModuleImport(*item, statement.line.number, is_fallback)
-            for statement, is_fallback in imports(source.body)
+            for statement, is_fallback in possible_imports(source.body)
             for item in imported(statement.node, package)
         ),
         tuple(trace.layers.values()),

@@ -40,6 +40,11 @@ class Statement:
         """The name after `def` or `class`, or else an empty string. Reading it parses nothing."""
         return found[1] if (found := _NAME.match(self.line.text)) else ""
 
+    @property
+    def last_line(self) -> int:
+        """The line on which it ends, with its body."""
+        return self.body[-1].last_line if self.body else self.line.number + self.line.text.count("\n")
+
 
 class _Deferred(Statement):
     """A statement that is parsed when its `node` is first used. If it is invalid, it stands for one without effect."""

@@ -28,7 +28,9 @@ _CHILDREN: dict[type, Callable[[Any], Sequence[cst.CSTNode]]] = {
     cst.Attribute: attrgetter("value", "attr"),
     cst.BinaryOperation: attrgetter("left", "operator", "right"),
     cst.Call: lambda node: (node.func, *node.args),
-    cst.Element: lambda node: (node.value,),
+    cst.Subscript: lambda node: (node.value, *node.slice),
+    cst.SubscriptElement: lambda node: (node.slice,),
+    **dict.fromkeys((cst.Element, cst.Expr, cst.Index), lambda node: (node.value,)),
     **dict.fromkeys((cst.Tuple, cst.List), attrgetter("elements")),
 }
 OPERATORS: dict[type, str] = {

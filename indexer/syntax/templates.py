@@ -34,8 +34,10 @@ class _Template(NamedTuple):
     """A tree in flat form, from which copies with other words are built."""
 
     parts: list[Any]  # the root, then the fields of each node and the items of each sequence
-    leaves: list[tuple[int, int, Any, Any, Any]]  # the part to build, its word's index, its class and its brackets
-    steps: list[tuple[int, Any, bool, slice]]  # inner ones first: the part, its class, whether a node, and its content
+    # For each leaf with a word: its place in `parts`, the index of the word, its class, and its parentheses.
+    leaves: list[tuple[int, int, Any, Any, Any]]
+    # For each node or sequence above them, from the inside: its place, its class, whether it is a node, its parts.
+    steps: list[tuple[int, Any, bool, slice]]
 
     def fill(self, words: list[str]) -> Any:
         """Build the tree for `words`."""

@@ -70,9 +70,10 @@ def test_the_indexers_workers_and_lint_unfreeze_nodes_before_anything_imports_li
 
 
 def test_the_listed_children_of_common_nodes_are_those_of_their_fields():
-    statement = cst.parse_statement("a = b, c = f(x.y + 1, [*z, (1, 2)], k=v, **w)").body[0]
-    assert {type(node) for node in walk(statement)} >= nodes._CHILDREN.keys()
-    assert all(set(nodes.children(node)) == set(nodes._any_children(node)) for node in walk(statement))
+    statements = cst.parse_statement("a = b, c = f(x.y + 1, [*z, (1, 2)], k=v, **w); a[i, 1:]").body
+    found = [node for statement in statements for node in walk(statement)]
+    assert set(map(type, found)) >= nodes._CHILDREN.keys()
+    assert all(set(nodes.children(node)) == set(nodes._any_children(node)) for node in found)
 
 
 @pytest.mark.parametrize(("text", "line"), [("f(\nx)", 0), ("y = f(\nx)", 0), ("y[\ni] = f(\nx)", 1)])
