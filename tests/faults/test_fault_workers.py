@@ -6,6 +6,7 @@ from faults_tools import DB, check_refused, check_stopped, facts, linux_only, na
 from indexing_tools import MODULE, ask, row
 
 from kernelindex.analysis.duplicates.batches import BATCH_SIZE
+from kernelindex.runtime.pool import Call
 from kernelindex.store import writing
 
 pytestmark = linux_only
@@ -38,6 +39,7 @@ def test_analyze_changes_nothing_if_a_worker_or_their_parent_is_killed(tmp_path)
 
 def test_index_names_a_row_that_stalls_its_worker(make_index, monkeypatch):
     monkeypatch.setattr("kernelindex.indexer.batches.TIMEOUT", 0)
+    monkeypatch.setattr("kernelindex.indexer.batches.Call", lambda *given: Call("time:sleep", (1e6,), given[-1]))
     assert ask(make_index([row(7)]), "SELECT entry_id, kind, reason FROM problems") == [
         ("rows:7", "crash", "reading it took over 0 s")
     ]
