@@ -19,12 +19,13 @@ class DiskModules:
     def __init__(self) -> None:
         self._modules: dict[Path, Module] = {}
         self._is_file = cache(os.path.isfile)  # it raises no OSError
+        self._resolved, self._folders = cache(Path.resolve), cache(_folders)
 
     def module(self, path: Path, text: str | None = None) -> Module:
         """Return the module at `path`. The file is read unless its `text` is given."""
-        path = path.resolve()
+        path = self._resolved(path)
         if path not in self._modules:
-            base, named_from = _folders(path)
+            base, named_from = self._folders(path.parent)
             *package, stem = path.with_suffix("").relative_to(named_from).parts
             name = ".".join(package if stem == "__init__" else [*package, stem])
             source = _read(path) if text is None else parse(text)
@@ -35,6 +36,7 @@ class DiskModules:
         def exists(inner: str) -> bool:
             return self._is_file(f"{base}/{inner}")
 
+        @cache
         def load(name: str, importer: Module) -> Module | None:
             found = find_module(name, roots, exists) if name else None
             return self.module(base / found) if found else None
@@ -52,9 +54,10 @@ def _read(path: Path) -> Source:
         return Source([], first_line(error))
 
 
-def _folders(path: Path) -> tuple[Path, Path]:
-    """Return the outermost folder that imports in the file `path` may start from, and the one that its name does."""
-    top = next((up for up in path.parents if any((up / name).exists() for name in _PROJECT_FILES)), None)
-    above = [up for up in path.parents if top is None or up.is_relative_to(top)]
+def _folders(folder: Path) -> tuple[Path, Path]:
+    """Return the outermost folder that imports in `folder` may start from, and the one that names its modules."""
+    parents = [folder, *folder.parents]
+    top = next((up for up in parents if any((up / name).exists() for name in _PROJECT_FILES)), None)
+    above = [up for up in parents if top is None or up.is_relative_to(top)]
     named_from = next((up for up in above if not up.name.isidentifier()), above[-1])
     return top.parent if top else above[-1], named_from
