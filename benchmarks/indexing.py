@@ -2,7 +2,7 @@
 
 Indexing is the whole `kernelindex index` command, with its start-up, its workers and the merge. `ast.parse` gets each
 row's code columns, or each file once, and runs again and again beside it, so that both meet the same load. A
-second ratio lets it parse the kernels inside Inductor's strings as well, as the benchmark of release 0.1.0 let libcst.
+second ratio lets it also parse the kernels that Inductor keeps inside strings.
 """
 
 import argparse
