@@ -25,7 +25,7 @@ from ..indexer.stored import stored_graph
 from ..indexer.syntax.unfreezing import unfreeze_nodes
 from ..runtime.errors import KernelIndexError
 from ..runtime.pool import Call, Pool, WorkerLostError
-from ..runtime.processes import cores
+from ..runtime.processes import cores, worker_count
 from ..runtime.progress import Notice, Progress
 from ..runtime.spool import Spool
 from ..store import reading, writing
@@ -82,7 +82,7 @@ class LintJob:
             with reading(self.db, self.wait) as con:
                 found = self._read(con, filters)
                 batches = self._batches(con, Spool(file))
-            found |= self._check(batches, workers or cores())
+            found |= self._check(batches, worker_count(workers, cores()))
         shown = {*self.settings.rules(), SYNTAX_ERROR, NOT_CHECKED}
         findings = [
             each._replace(path=entry.path or name, entry_id=name)

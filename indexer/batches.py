@@ -7,7 +7,7 @@ from importlib import import_module
 import pyarrow as pa
 
 from ..runtime.pool import Call, Pool, WorkerLostError
-from ..runtime.processes import cores
+from ..runtime.processes import cores, worker_count
 from ..runtime.ray_pool import ray_pool
 from .import_graph import ImportGraph
 from .records import Entry, Rejected
@@ -26,7 +26,7 @@ def extraction_pool(workers: int | None, ray: str | None) -> AbstractContextMana
     initializer = f"{__name__}:prepare_worker"
     if ray is not None:
         return ray_pool(ray, workers, initializer)
-    return Pool(workers or min(cores(), DEFAULT_MAX_WORKERS), initializer)
+    return Pool(worker_count(workers, min(cores(), DEFAULT_MAX_WORKERS)), initializer)
 
 
 def prepare_worker() -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...runtime.errors import KernelIndexError
 from ...runtime.pool import Call, Pool, WorkerLostError
-from ...runtime.processes import cores
+from ...runtime.processes import cores, worker_count
 from ...runtime.progress import Progress
 from .fingerprint import Fingerprint, fingerprint
 from .kernels import kernel_fingerprint
@@ -33,7 +33,7 @@ def fingerprints(
         yield 0, fingerprint_batch(list(texts))
         return
     batches, done = ((start, list(islice(texts, BATCH_SIZE))) for start in range(0, count, BATCH_SIZE)), 0
-    with Pool(workers or cores()) as pool:
+    with Pool(worker_count(workers, cores())) as pool:
 
         def task(batch: tuple[int, list[Text]]) -> tuple[int, list[Fingerprint]]:
             return batch[0], pool.call(Call(f"{__name__}:fingerprint_batch", (batch[1],)))

@@ -12,6 +12,7 @@ import duckdb
 
 from ...runtime import git
 from ...runtime.files import claim
+from ...runtime.processes import worker_count
 from ...runtime.progress import Progress, no_progress
 from ...store import DEFAULT_WAIT, reading, work_folder
 from . import storage
@@ -140,7 +141,7 @@ def status_counts(con: duckdb.DuckDBPyConnection, among: str | None = None) -> l
 
 
 def _look_up_all(modules: list[Module], sources: Sources, folder: Path, workers: int, progress: Progress) -> None:
-    fetcher, pool, done = git.Fetcher(sources.timeout), ThreadPoolExecutor(workers), 0
+    fetcher, pool, done = git.Fetcher(sources.timeout), ThreadPoolExecutor(worker_count(workers, 1)), 0
     stop = threading.Event()
     try:
         repositories = _grouped(modules, lambda module: (module.repo_name or "").lower())

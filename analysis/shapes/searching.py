@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...queries import Result, execute
 from ...runtime.errors import KernelIndexError, check_choice
 from ...runtime.pool import Call, Pool, WorkerLostError
-from ...runtime.processes import cores
+from ...runtime.processes import cores, worker_count
 from ...store import reading
 from ...store.freshness import notices
 from ..filters import Filters
@@ -39,7 +39,7 @@ def search_shape(
 ) -> Result:
     """Return the matches of the pattern `text`. `Index.search` describes the arguments and the result."""
     check_choice("in", scope, SCOPES)
-    search = partial(_search, pattern := checked(text), SCOPES[scope], workers or cores())
+    search = partial(_search, pattern := checked(text), SCOPES[scope], worker_count(workers, cores()))
     with reading(db, wait) as con:
         chosen = selected(con, filters)
         owners, lines = execute(con, owners_query(chosen)).table, notices(con, f"{chosen}; {FUNCTIONS}")

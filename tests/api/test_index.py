@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import fields
+from functools import partial
 
 import duckdb
 import pytest
@@ -106,3 +107,10 @@ def test_a_failure_of_the_file_system_is_our_error(sample_db, tmp_path):
     for call in (lambda: index.coverage(tmp_path), lambda: index.export(tmp_path / "file" / "subset")):
         with pytest.raises(KernelIndexError, match=tmp_path.name):
             call()
+
+
+def test_a_negative_number_of_workers_is_named(index, tmp_path):
+    rows = save(tmp_path / "rows.jsonl", [row(1)])
+    for call in (partial(index.add, rows), index.lint, partial(index.search, "$A + $B")):
+        with pytest.raises(KernelIndexError, match="workers must be a whole number above 0, not -1"):
+            call(workers=-1)

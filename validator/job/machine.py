@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple, Protocol
 
-from ...runtime.processes import cores
+from ...runtime.processes import cores, worker_count
 from ..records import Environment, Settings, Task
 from .client import ForkServer, ServerInfo
 from .pool import Judged, Pool
@@ -59,7 +59,7 @@ class Machine:
     def worker_group(self, request: ResourceRequest) -> Iterator[WorkerGroup]:
         """Start the workers for `request`, for the length of a `with` block."""
         host = self._server.ready()
-        size = min(request.workers or capacity(cores(), len(host.devices)), request.rows)
+        size = min(worker_count(request.workers, capacity(cores(), len(host.devices))), request.rows)
         share = max(_MIN_MEMORY, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / size)
         with closing(Pool(self._server, host, self._settings, size, request.memory_limit or share)) as pool:
             yield WorkerGroup(pool, host._replace(protections=pool.protections), size)

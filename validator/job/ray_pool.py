@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...runtime.cluster import RETRIES, connected, release, result
 from ...runtime.errors import KernelIndexError
+from ...runtime.processes import worker_count
 from ..records import Environment, Settings, Task
 from .client import ServerInfo
 from .dispatch import Dispatcher
@@ -39,7 +40,7 @@ def allocate_workers(candidates: list[NodeResources], workers: int | None, rows:
     """
     limits = {node: capacity(node.cpus, node.gpus) for node in candidates}
     turns = [node for turn in range(max(limits.values())) for node in candidates if turn < limits[node]]
-    return Counter(islice(cycle(turns), min(workers or len(turns), rows)))
+    return Counter(islice(cycle(turns), min(worker_count(workers, len(turns)), rows)))
 
 
 def usable_nodes(candidates: list[NodeResources], backend: str) -> tuple[str, list[NodeResources]]:
