@@ -127,6 +127,8 @@ def _finish(report: "ValidationReport", time: bool) -> None:
     )
     if report.outranked:
         say(f"{report.outranked:,} keep their verdict from another run, which is better evidence (see `runs diff`).")
+    if report.disk_full:
+        say(f"{report.disk_full:,} are unsupported because a worker's disk was full. The same command retries them.")
     if report.launch_bound:
         say(
             f"{report.launch_bound:,} of the {report.timed:,} timings measure launch overhead, not the kernels: "

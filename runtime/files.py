@@ -30,7 +30,7 @@ def claim(folder: Path, block: bool = True) -> Iterator[bool]:
         yield False
         return
     try:
-        with _name_path_in_errors(folder):
+        with name_path_in_errors(folder):
             yield True
     finally:
         with suppress(OSError):
@@ -40,7 +40,7 @@ def claim(folder: Path, block: bool = True) -> Iterator[bool]:
 
 
 @contextmanager
-def _name_path_in_errors(path: Path) -> Iterator[None]:
+def name_path_in_errors(path: Path) -> Iterator[None]:
     """Add `path` to out-of-space errors, which do not name the file that was being written."""
     try:
         yield
@@ -95,7 +95,7 @@ def scratch(target: Path) -> Iterator[Path]:
     descriptor = _lock(folder, True)
     assert descriptor is not None
     try:
-        with _name_path_in_errors(target):
+        with name_path_in_errors(target):
             yield folder
     finally:
         try:

@@ -24,6 +24,7 @@ Status = Literal[
 Stage = Literal["reference", "triton", "repair"]
 TIMING_METHOD = 2  # device time. 1 was a wall clock on warm tensors and a shared GPU
 LOST = "lost"  # the cause that a judge gives when a solution's process has ended; its supervisor fills in why
+DISK_FULL = "disk_full"  # a cause that says nothing about the row, so the next run tries it again
 
 
 @dataclass(frozen=True)

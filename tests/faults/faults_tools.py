@@ -31,6 +31,11 @@ PROCESSES = multiprocessing.get_context("spawn" if WIDE else "forkserver")
 PRELOADED = ("cli.main", "cli.commands", "indexer.indexing", "analysis.analyze", "analysis.export", "queries")
 PROCESSES.set_forkserver_preload(["pytest", "pandas", "pydantic", *(f"kernelindex.{name}" for name in PRELOADED)])
 PATIENCE = 180  # seconds
+FILL_TMPDIR = """
+import pathlib, subprocess, tempfile
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4k", "tmpfs", folder := tempfile.gettempdir()], check=True)
+pathlib.Path(folder, "filler").write_bytes(bytes(4096))
+"""
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and Linux's resource limits")
 
 

@@ -8,18 +8,13 @@ from hashlib import sha256
 from signal import SIGINT, SIGKILL
 
 import pytest
-from faults_tools import DB, check_refused, check_stopped, facts, linux_only, names, run, run_here
+from faults_tools import DB, FILL_TMPDIR, check_refused, check_stopped, facts, linux_only, names, run, run_here
 from indexing_tools import ask
 from recompiling_tools import to_recompile
 
 pytestmark = linux_only
 RESIZE = ("resize", "--name=odd", "--sizes=odd", "--workers=1")
 RECOMPILE = ("recompile", "--name=new", "--workers=1")
-FILL_TMPDIR = """
-import pathlib, subprocess, tempfile
-subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4k", "tmpfs", folder := tempfile.gettempdir()], check=True)
-pathlib.Path(folder, "filler").write_bytes(bytes(4096))
-"""
 
 
 def stop_at(folder, arguments, stop, step, after="start"):

@@ -7,6 +7,7 @@ from signal import SIGINT, SIGKILL
 import pytest
 from faults_tools import (
     DB,
+    FILL_TMPDIR,
     VALIDATE,
     VERDICTS,
     check_refused,
@@ -76,3 +77,22 @@ def test_a_full_disk_keeps_the_verdicts(unmerged, tmp_path):
     check_refused(done.returncode, done.stderr.partition("\n")[2])
     assert "No space left on device" in done.stderr
     assert merge_journals(folder / DB) == 2 and names(folder) == [DB]
+
+
+def test_a_full_temporary_folder_is_named(tmp_path, no_torch):
+    before = facts(db := unpack(tmp_path))
+    done = run(tmp_path, VALIDATE, room=1 << 30, setup=FILL_TMPDIR + no_torch)
+    check_refused(done.returncode, done.stderr.partition("\n")[2])
+    assert "No space left on device" in done.stderr and "/tmp" in done.stderr and facts(db) == before
+
+
+def test_a_row_is_not_blamed_for_a_full_triton_cache(tmp_path):
+    pytest.importorskip("triton")
+    db, build = unpack(tmp_path), ("validate", "--backend=compile", "--workers=1", "--where=uuid = 0")
+    (cache := tmp_path / "cache").mkdir()
+    fill = f"import os, tempfile; os.environ['TRITON_CACHE_DIR'] = tempfile.tempdir = {str(cache)!r}"
+    done = run(tmp_path, build, room=1 << 30, setup=f"{fill}{FILL_TMPDIR}tempfile.tempdir = None")
+    assert done.returncode == 0 and "1 are unsupported because a worker's disk was full" in done.stderr, done
+    run_here(tmp_path, build)
+    verdicts = "SELECT status, cause FROM results JOIN runs USING (run_id) WHERE backend = 'compile' ORDER BY judged_at"
+    assert ask(db, verdicts) == [("unsupported", "disk_full"), ("compiles", "")]

@@ -298,4 +298,4 @@ def test_missing_torch_is_one_line(sample_db, tmp_path):
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError('No module named torch', name='torch')")
     done = run(sample_db, env={"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])})
     assert done.returncode == 2
-    assert done.stderr.splitlines()[1:] == ["Error: validation needs torch: pip install 'kernelindex[validate]'"]
+    assert done.stderr.splitlines()[1:] == ["Error: executing code needs torch: pip install 'kernelindex[validate]'"]

@@ -107,3 +107,13 @@ def test_a_verdict_follows_the_code_and_not_an_edit(sample_rows, tmp_path):
     assert rows(db, "SELECT entry_id, run_id, backend, status, detail, repaired FROM verdicts") == [
         ("rows:5", run.run_id, "gpu", "pass", "", False)
     ]
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_code_that_met_a_full_disk_is_done_only_for_its_own_run(db, merged):
+    with Journal(db, run := new_run(GPU, H100, None)) as journal:
+        journal.add("a", PASS, 1)
+        journal.add("b", Verdict("unsupported", "disk_full"), 1)
+        if merged:
+            journal.merge()
+    assert judged(db, run.key) == {"a"} and judged(db, run.key, run.run_id) == {"a", "b"}

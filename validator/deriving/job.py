@@ -15,9 +15,9 @@ from ..job.pool import Judged, judge_all
 from ..job.report import ranked
 from ..job.settings import check_settings
 from ..job.starting import describe_workers, start
-from ..records import Derivation, Derived, Settings, Task
+from ..records import DISK_FULL, Derivation, Derived, Settings, Task
 from . import DEFAULT_TIMEOUT, parents
-from .records import DISK_FULL, Choice, Count, DerivationReport, Outcome, Parent, Recipe
+from .records import Choice, Count, DerivationReport, Outcome, Parent, Recipe
 from .saved import SavedWork, saved_work
 from .source import DerivedSource
 
@@ -61,7 +61,7 @@ class DerivationJob:
                 found = pool.environment()
                 source = self._resume(Recipe(*self.derivation, found.torch, found.triton, found.gpu), chosen, work)
                 if tasks := self._missing(chosen, modules, work):
-                    self.notice(describe_workers(host, found, size))
+                    self.notice(describe_workers(host, found, size, command))
                     self._save(judge_all(pool.judge, tasks, size), _entries(chosen, tasks), work)
             self._index(source)
             report = _report(source, chosen, _entries(chosen, tasks).total())

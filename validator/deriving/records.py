@@ -7,10 +7,7 @@ import duckdb
 
 from ...indexer.records import Entry
 from ...indexer.storable import storable
-from ...runtime.files import mentions_full_disk
 from ..records import Verdict
-
-DISK_FULL = "disk_full"  # a cause that says nothing about the module, so the next run tries it again
 
 
 class Choice(NamedTuple):
@@ -66,10 +63,7 @@ class Outcome(NamedTuple):
     def of(cls, verdict: Verdict) -> "Outcome":
         """Return the outcome that a worker's `verdict` stands for."""
         texts = (getattr(verdict, name, None) for name in cls._fields)
-        outcome = cls._make(text and storable(text) for text in texts)
-        if not outcome.python_code and mentions_full_disk(outcome.detail):
-            return outcome._replace(status="unsupported", cause=DISK_FULL)
-        return outcome
+        return cls._make(text and storable(text) for text in texts)
 
 
 class Terms(NamedTuple):

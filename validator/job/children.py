@@ -17,7 +17,7 @@ from .messages import Channel
 def reason(error: Exception) -> str:
     """Why a process could not start, in a line."""
     if isinstance(error, ModuleNotFoundError) and error.name in ("torch", "triton", "numpy"):
-        return f"validation needs {error.name}: pip install 'kernelindex[validate]'"
+        return f"executing code needs {error.name}: pip install 'kernelindex[validate]'"
     if isinstance(error, KernelIndexError):
         return str(error)
     return f"the back end did not start: {type(error).__name__}: {first_line(error)}"

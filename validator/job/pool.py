@@ -10,7 +10,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...runtime.errors import KernelIndexError
-from ..records import CheckResult, Environment, Settings, Task, Verdict
+from ...runtime.files import mentions_full_disk
+from ..records import DISK_FULL, CheckResult, Environment, Settings, Task, Verdict
 from .client import ForkServer, ServerInfo
 from .device import Device, WorkerSlot
 from .supervision import Limits
@@ -94,6 +95,8 @@ class Pool:
             verdict, solved = device.judge(slot, task)
             if self._compiler and solved and task.variation != "non_contiguous":
                 verdict = self._compiler.reviewed(task, verdict)
+            if verdict.status != "pass" and mentions_full_disk(verdict.detail):
+                verdict = Verdict("unsupported", DISK_FULL, verdict.detail)
             return Judged(task.code_hash, verdict, time.monotonic() - start)
         finally:
             with self._changed:

@@ -24,6 +24,7 @@ class ValidationReport:
     timed: int = 0
     launch_bound: int = 0  # the timings that measure launch overhead
     outranked: int = 0  # their row of `verdicts` comes from another run, which is better evidence
+    disk_full: int = 0  # their worker met a full disk, so the next job judges them again
 
 
 def ranked(statuses: Mapping[str, int]) -> tuple[Count, ...]:

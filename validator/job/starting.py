@@ -13,11 +13,12 @@ def start(settings: Settings, ray: str | None, notice: Notice, command: str = "v
     return Machine(settings, command) if ray is None else Cluster(ray, settings, notice, command)
 
 
-def describe_workers(host: ServerInfo, environment: Environment, workers: int) -> str:
-    """Say where the `workers` run, and what they can reach."""
+def describe_workers(host: ServerInfo, environment: Environment, workers: int, command: str = "validate") -> str:
+    """Say where the `workers` of `command` run, and what they can reach."""
     place = f"{len(host.devices)} x {environment.gpu}" if host.devices else "the CPU"
     network = "have no network" if host.offline else "CAN reach the network, as this system gives them no namespace"
+    opening = f"Back end: {host.backend}," if command == "validate" else "Running"
     return (
-        f"Back end: {host.backend}, on {place}, with torch {environment.torch} and Triton {environment.triton}. "
+        f"{opening} on {place}, with torch {environment.torch} and Triton {environment.triton}. "
         f"Workers: {workers}. They {network}. {describe(host.protections)}"
     )

@@ -8,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...runtime.errors import KernelIndexError
+from ...runtime.files import name_path_in_errors
 from ...runtime.progress import Progress, no_progress
 from ...store import DEFAULT_WAIT, IndexBusyError, reading
 from ...store.runs import latest_results
 from ..patches import untested_notice
-from ..records import Settings
+from ..records import DISK_FULL, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
 from .machine import ResourceRequest
 from .pool import Judged, judge_all
@@ -22,7 +23,7 @@ from .settings import check_settings
 from .shard import Shard
 from .starting import describe_workers, start
 
-_LATEST = f"""SELECT code_hash, status, launch_bound, rank
+_LATEST = f"""SELECT code_hash, status, cause, launch_bound, rank
 FROM results JOIN ({latest_results("run_key = ?")}) USING (run_id, code_hash)"""
 
 
@@ -63,7 +64,7 @@ def validate(
     if shard is not None:
         where = Shard.parse(shard).within(where)
     runner = start(settings, ray, notice)
-    with closing(runner), tempfile.TemporaryFile() as spool:
+    with closing(runner), name_path_in_errors(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as spool:
         if db.exists():
             with suppress(IndexBusyError):  # so that `where` sees what an interrupted job left
                 merge_journals(db, 0)
@@ -77,10 +78,11 @@ def validate(
             if untested := untested_notice(fresh.environment.torch, fresh.environment.triton):
                 notice(untested)
             run = unfinished_run(db, fresh.key, where, wait) or fresh
-            done = judged(db, run.key, run.run_id if again else None, wait)
-            waiting = [code_hash for code_hash in chosen if code_hash not in done]
+            done = set() if again else judged(db, run.key, None, wait)
             if run is not fresh:
                 notice(f"Resuming run {run.run_id}.")
+                done |= judged(db, run.key, run.run_id, wait)
+            waiting = [code_hash for code_hash in chosen if code_hash not in done]
             if active := bool(waiting) or run is not fresh:
                 results = judge_all(pool.judge, map(selection.task, waiting), size)
                 _save_results(db, run, _with_progress(results, selection, waiting, progress))
@@ -126,11 +128,13 @@ def _report(
         latest = con.execute(_LATEST, [key]).fetchall()
     statuses: Counter[str] = Counter()
     timings: Counter[bool | None] = Counter()
-    for code_hash, status, launch_bound, _ in latest:
+    for code_hash, status, _, launch_bound, _ in latest:
         if entries := selection.entries(code_hash):
             statuses[status] += entries
             timings[launch_bound] += entries
     now = sum(map(selection.entries, new))
     timed = timings[True] + timings[False]
     outranked = sum(selection.entries(code_hash) for code_hash, *_, rank in latest if rank > 1)
-    return ValidationReport(run_id, now, statuses.total() - now, ranked(statuses), timed, timings[True], outranked)
+    disk_full = sum(selection.entries(code_hash) for code_hash, _, cause, *_ in latest if cause == DISK_FULL)
+    skipped = statuses.total() - now
+    return ValidationReport(run_id, now, skipped, ranked(statuses), timed, timings[True], outranked, disk_full)

@@ -15,13 +15,15 @@ from ...runtime.files import claim
 from ...store import work_folder
 from ...store.connection import DEFAULT_WAIT, IndexBusyError, reading, writing
 from ...store.identity import JOURNAL, journals
-from ..records import Verdict
+from ..records import DISK_FULL, Verdict
 from .lines import decode, encode
 from .records import Result, Run, now
 from .storage import load_runs, save
 
 log = logging.getLogger(__name__)
 _BRIEF_WAIT = 5.0  # long enough for another job's merge
+_JUDGED = """SELECT code_hash, cause FROM results JOIN runs USING (run_id)
+WHERE run_key = ? AND run_id = coalesce(?, run_id)"""
 
 
 class Journal:
@@ -109,17 +111,16 @@ def unfinished_run(db: Path, key: str, where: str | None, wait: float = _BRIEF_W
 
 
 def judged(db: Path, key: str, run_id: str | None = None, wait: float = _BRIEF_WAIT) -> set[str]:
-    """Return the code hashes with a verdict under `key`, in any run or in `run_id`. A locked index is not asked."""
+    """Return the code hashes with a verdict under `key`, in any run or in `run_id`. A locked index is not asked.
+
+    Code that met a full disk is included only for its own run, which cannot hold a second verdict on it.
+    """
     records = [record for path in journals(db) for record in _read(path).records]
     runs = {r.run_id for r in records if isinstance(r, Run) and r.key == key and run_id in (None, r.run_id)}
-    hashes = {r.code_hash for r in records if isinstance(r, Result) and r.run_id in runs}
+    found = [(r.code_hash, r.verdict.cause) for r in records if isinstance(r, Result) and r.run_id in runs]
     with suppress(IndexBusyError), reading(db, wait) as con:
-        rows = con.execute(
-            "SELECT code_hash FROM results JOIN runs USING (run_id) WHERE run_key = ? AND run_id = coalesce(?, run_id)",
-            [key, run_id],
-        ).fetchall()
-        hashes.update(code_hash for (code_hash,) in rows)
-    return hashes
+        found += con.execute(_JUDGED, [key, run_id]).fetchall()
+    return {code_hash for code_hash, cause in found if run_id or cause != DISK_FULL}
 
 
 def _folder(db: Path, run_id: str) -> Path:
