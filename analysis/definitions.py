@@ -4,7 +4,7 @@ import ast
 import re
 import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import dropwhile, takewhile
@@ -85,6 +85,22 @@ class Code:
     def wording(self, other: "Code") -> float:
         """Return how alike two texts are as written, with their names but without decorators, from 0 to 1."""
         return dice_coefficient(self.shingles, other.shingles)
+
+
+def code_outside(text: str, lines: Collection[int]) -> str:
+    """Return `text` in one layout, without imports, comments, docstrings and the definitions that start on `lines`.
+
+    Code that does not parse gives an empty string.
+    """
+
+    class Remover(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> ast.AST | None:
+            return None if isinstance(node, Node) and node.lineno in lines else self.generic_visit(node)
+
+    with _PARSING, suppress(RecursionError, ValueError):
+        if module := outline(text):
+            return ast.unparse(Remover().generic_visit(ast.Module(module.body, [])))
+    return ""
 
 
 class Located(NamedTuple):

@@ -29,7 +29,7 @@ def diff(
     format: FormatOption = None,
     output: Output = None,
 ) -> None:
-    """List the kernels and modules that were added, removed, moved or changed, with their facts and lint findings.
+    """List the kernels, modules and host code that were added, removed, moved or changed, with their facts and lint findings.
 
     Example: kernelindex diff before after
     """
@@ -48,7 +48,8 @@ def _summary(row: dict[str, Any]) -> _Summary:
     """Return a row with few enough columns for a terminal."""
     moved = row["old_path"] and (row["old_path"], row["old_name"]) != (row["path"], row["name"])
     details = [f"was {row['old_name']} in {row['old_path']}"] if moved else []
-    edited = [line[0] + " " + line[1:].strip() for line in (row["patch"] or "").split("\n")[2:] if line[0] in "+-"]
+    patch = (row["patch"] or "").split("\n")[2:]
+    edited = [f"{line[0]} {text}" for line in patch if line[0] in "+-" and (text := line[1:].strip())]
     details += [sign + text for column, sign in _SIGNS.items() for text in row[column] or ()] or edited
     if len(details) > _MOST_DETAILS:
         details[_MOST_DETAILS - 1 :] = [f"and {len(details) - _MOST_DETAILS + 1} more: use --format json"]

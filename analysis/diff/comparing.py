@@ -51,7 +51,7 @@ def _row(old: Item | None, new: Item | None) -> dict[str, object] | None:
     before, after, item = old or _NOTHING, new or _NOTHING, new or old or _NOTHING
     findings = {"findings_added": _only_in(after, before), "findings_removed": _only_in(before, after)}
     row: dict[str, object] = {"kind": item.kind, **{name: getattr(item, name) or None for name in _PLACE}, **findings}
-    if item.kind == "file" and not any(findings.values()):
+    if item.kind == "file" and not (any(findings.values()) or (old and new and _code_differs(old, new))):
         return None
     if not (old and new):
         return row | {"change": "added" if new else "removed"}
@@ -69,7 +69,7 @@ def _row(old: Item | None, new: Item | None) -> dict[str, object] | None:
 
 def _code_differs(old: Item, new: Item) -> bool:
     if not (old.code and new.code) or old.code.text == new.code.text:
-        return False
+        return old.host_code != new.host_code
     return (old.code.body, old.code.decorators) != (new.code.body, new.code.decorators)
 
 
@@ -85,9 +85,8 @@ def _only_in(one: Item, other: Item) -> list[str]:
 
 
 def _patch(old: Item, new: Item) -> str | None:
-    if not (old.code and new.code) or old.code.text == new.code.text:
-        return None
-    lines = difflib.unified_diff(
-        old.code.plain.split("\n"), new.code.plain.split("\n"), old.path, new.path, lineterm=""
+    differs = old.code and new.code and old.code.text != new.code.text
+    before, after = (item.code.plain if item.code and differs else item.host_code for item in (old, new))
+    return (
+        "\n".join(difflib.unified_diff(before.split("\n"), after.split("\n"), old.path, new.path, lineterm="")) or None
     )
-    return "\n".join(lines) or None

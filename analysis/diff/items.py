@@ -1,15 +1,15 @@
 """Reads the kernels, device functions and modules of the entries that differ between two sources, with their facts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import duckdb
 
 from ...store.sql import quoted
-from ..definitions import Code, Scanner
+from ..definitions import Code, Scanner, code_outside
 
 _KEY = "entry_id[length(source) + 2:]"
-_ENTRIES = f"""SELECT entry_id, source, {_KEY}, coalesce(path, {_KEY}), entry_point, n_library_calls IS NOT NULL,
+_ENTRIES = f"""SELECT entry_id, source, {_KEY}, path, entry_point, n_library_calls IS NOT NULL,
     python_code, coalesce(triton_code, original_triton_code)
 FROM entries JOIN texts USING (entry_id) WHERE entry_id IN ({{}}) ORDER BY position"""
 _DEFINITIONS = """SELECT entry_id, kind, name, line, code FROM (
@@ -75,6 +75,7 @@ class Item:
     family: str | None = None  # for Inductor's kernels, which look alike, the module that they were compiled from
     facts: list[str] = field(default_factory=list)
     findings: list[tuple[str, str]] = field(default_factory=list)  # rule and message
+    host_code: str = ""  # of a hand-written file: its code outside the other items
 
 
 def compared_entries(old: str, new: str) -> str:
@@ -94,10 +95,12 @@ def read_items(con: duckdb.DuckDBPyConnection, old: str, new: str) -> dict[str, 
         for entry_id, name, value in con.execute(query).fetchall():
             facts[entry_id, name] += [f"{fact}: {value}"] if value else []
     items: dict[str, list[Item]] = {old: [], new: []}
-    for entry_id, source, key, path, module, generated, python, triton in con.execute(
-        _ENTRIES.format(among)
-    ).fetchall():
-        items[source].append(Item(entry_id, key, path, "file", ""))
+    entries = con.execute(_ENTRIES.format(among)).fetchall()
+    versions = Counter(key for _, _, key, *_ in entries)
+    for entry_id, source, key, file, module, generated, python, triton in entries:
+        path, lines = file or key, {line for _, _, line, _ in defined[entry_id]}
+        host = code_outside(triton or python or "", lines) if file and not generated and versions[key] > 1 else ""
+        items[source].append(Item(entry_id, key, path, "file", "", host_code=host))
         for kind, name, line, text in defined[entry_id]:
             plain = name.partition("#")[0]
             code = Code(plain, text) if text else _code(scanner, python if kind == "module" else triton, plain, line)

@@ -161,6 +161,25 @@ def test_diff_of_two_commits(world, program, tmp_path):
         index.diff("old", "newer")
 
 
+def test_diff_shows_a_change_to_host_code_but_not_to_its_layout(tmp_path):
+    host = "class Scale(torch.autograd.Function):\n    def backward(ctx, n):\n        return n // 8\n"
+    versions = {
+        "old": IMPORTS + SCALE + host,
+        "tidied": IMPORTS + "import os\n" + SCALE + host.replace("n // 8", "(n//8)  # blocks"),
+        "new": IMPORTS + FIXED + host.replace("n // 8", "triton.cdiv(n, 8)"),
+    }
+    index = Index(tmp_path / "kernelindex.duckdb")
+    for name, text in versions.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "ops.py").write_text(text)
+        index.add(tmp_path / name, name=name, workers=1)
+    assert not len(index.diff("old", "tidied", lint=False))
+    file, kernel = index.diff("old", "new", lint=False).dicts()
+    assert (file["change"], file["kind"], file["path"], kernel["name"]) == ("changed", "file", "ops.py", "scale")
+    edits = [line for line in file["patch"].split("\n")[2:] if line[0] in "+-"]
+    assert edits == ["-        return n // 8", "+        return triton.cdiv(n, 8)"]
+
+
 def test_diff_of_compiled_rows_pairs_kernels_within_their_module(sample_rows, tmp_path, program):
     def index_as(name, rows):
         columns = ("entry_point", "python_code", "triton_code")
