@@ -26,8 +26,9 @@ _LISTS = {
 }
 _VALUES = ("distinct", "decontaminate", "min_chars", "max_chars", "where", "run", "min_speedup")
 _ROWS = "entries LEFT JOIN verdicts USING (entry_id, code_hash)"
-_ORIGINAL = """CASE WHEN step IS NULL AND group_id IS NOT NULL
-    THEN nullif(first(entry_id) OVER (PARTITION BY step, group_id ORDER BY source, position), entry_id) END"""
+_GROUP = "coalesce(group_id, code_hash)"  # an entry without a module is grouped with those of equal code
+_ORIGINAL = """CASE WHEN step IS NULL AND {group} IS NOT NULL
+    THEN nullif(first(entry_id) OVER (PARTITION BY step, {group} ORDER BY source, position), entry_id) END"""
 
 
 class Stage(NamedTuple):
@@ -65,6 +66,7 @@ class Filters:
     checks: tuple[str, ...] = ()  # names of checks that must have passed
     modules_only: bool = False  # copied kernels do not count for `decontaminate` and splits, as in older manifests
     without_findings: tuple[str, ...] = ()  # lint rules, or severities; a severity includes the higher ones
+    distinct_modules_only: bool = False  # `distinct` keeps every row without a module, as in older manifests
 
     def __post_init__(self) -> None:
         for name in _LISTS:  # a caller may give one name, or any iterable of them
@@ -109,10 +111,11 @@ class Filters:
         rows = _ROWS if needs_verdicts else "entries"  # the view `verdicts` is slow
         verdicts = f"verdicts AS ({verdicts_of(self.run)}), " if self.run else ""
         step = f"CASE {names} END" if names else "NULL::VARCHAR"
-        stepped, original = f"(SELECT entry_id, source, position, {step} AS step FROM {rows})", "NULL::VARCHAR"
+        stepped = f"(SELECT entry_id, source, position, code_hash, {step} AS step FROM {rows})"
+        original = "NULL::VARCHAR"
         if self.distinct:
             stepped += f" LEFT JOIN (FROM duplicates WHERE level = {quoted(self.distinct)}) USING (entry_id)"
-            original = _ORIGINAL
+            original = _ORIGINAL.format(group="group_id" if self.distinct_modules_only else _GROUP)
         return f"WITH {verdicts}tested AS (SELECT entry_id, step, {original} AS original FROM {stepped})"
 
     def funnel(self, con: duckdb.DuckDBPyConnection, also: Sequence[Step] = ()) -> list[Stage]:

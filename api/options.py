@@ -34,6 +34,7 @@ class FilterOptions(TypedDict, total=False):
     checks: Names
     modules_only: bool
     without_findings: Names
+    distinct_modules_only: bool
 
 
 class SettingsOptions(TypedDict, total=False):

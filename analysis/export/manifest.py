@@ -146,6 +146,7 @@ def read_manifest(path: Path) -> Manifest:
         if data[_MARK] > _FORMAT:
             raise KernelIndexError(f"{path} has format {data[_MARK]}, newer than {_FORMAT}: upgrade kernelindex")
         data["plan"]["filters"].setdefault("modules_only", True)  # it was written before kernels were grouped
+        data["plan"]["filters"].setdefault("distinct_modules_only", True)
         manifest = from_json(data | {"format": data[_MARK]}, Manifest)
     except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else first_line(error)

@@ -24,5 +24,5 @@ def repeats_notice(written: Sequence[Written]) -> str | None:
     return (
         f"Exported rows with the same code as another: {len(repeats):,}"
         + (f", of which {len(across):,} repeat another source" if across else "")
-        + f" ({row.entry_id} repeats {original.entry_id}). `--distinct exact` keeps one row of each module."
+        + f" ({row.entry_id} repeats {original.entry_id}). `--distinct exact` keeps one of each."
     )

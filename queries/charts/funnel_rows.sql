@@ -2,11 +2,11 @@
 -- The rows behind one figure of `verified_funnel`.
 -- param step = verified: `indexed`, `readable`, `validated`, `verified` or `distinct`
 WITH tested AS (
-    SELECT entry_id, entry_point, source, position, coalesce(group_id, entry_id) AS module, broken IS NULL AS readable,
+    SELECT entry_id, entry_point, source, position, coalesce(group_id, code_hash) AS module, broken IS NULL AS readable,
         readable AND status IS NOT NULL AS validated, validated AND (status = 'pass' OR repaired) AS verified
     FROM entries
     LEFT JOIN (SELECT DISTINCT entry_id, true AS broken FROM problems WHERE kind NOT IN ('value', 'shape')) USING (entry_id)
-    LEFT JOIN verdicts USING (entry_id)
+    LEFT JOIN verdicts USING (entry_id, code_hash)
     LEFT JOIN (FROM duplicates WHERE level = 'near') USING (entry_id)
 )
 SELECT entry_id, entry_point FROM tested

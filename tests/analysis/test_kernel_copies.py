@@ -153,6 +153,20 @@ def test_splits_keep_copies_together_except_from_an_older_manifest(indexes, tmp_
     assert list(export("again", manifest=tmp_path / "manifest.json").values()) == [1] * 6
 
 
+def test_distinct_drops_equal_rows_without_a_module_except_from_an_older_manifest(make_index, tmp_path):
+    def export(name, **options):
+        index.export(tmp_path / name, **options)
+        return [json.loads(line)["entry_id"] for line in (tmp_path / name / "kept.ndjson").read_text().splitlines()]
+
+    index = Index(make_index([{"uuid": n, "triton_code": program(code)} for n, code in enumerate([ADD, NORM, ADD])]))
+    options = {"layout": "jsonl", "as_published": True, "distinct": "exact"}
+    assert export("new", **options) == ["rows:0", "rows:1"]
+    manifest = json.loads((tmp_path / "new" / "manifest.json").read_text())
+    del manifest["plan"]["filters"]["distinct_modules_only"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    assert export("again", manifest=tmp_path / "manifest.json") == ["rows:0", "rows:1", "rows:2"]
+
+
 def test_a_second_analysis_parses_nothing_again(indexes, monkeypatch):
     before = indexes[1].query("FROM kernel_copies ORDER BY ALL").rows
     monkeypatch.setattr(batches, "fingerprint_batch", lambda texts: pytest.fail("parsed") if texts else [])
