@@ -28,9 +28,10 @@ def main(db: Path) -> None:
     for sheet in sorted(_KIT.glob("*.css")):
         st.html(sheet)
     side = st.sidebar.container()
+    paths = {"home": "overview"} | {name: name for name in PAGES}  # Streamlit serves its default page only at /
     routes = [
-        st.Page(partial(_draw, db, name, side), title=page.title, url_path=name, default=name == "overview")
-        for name, page in PAGES.items()
+        st.Page(partial(_draw, db, name, side), title=PAGES[name].title, url_path=path, default=path == "home")
+        for path, name in paths.items()
     ]
     try:
         st.navigation(routes, position="hidden").run()

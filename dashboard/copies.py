@@ -36,10 +36,10 @@ def shared(view: View) -> None:
             "n_rows": lambda row: view.url.listing("shared_rows", repo_name=row["repo_name"]),
         }
         kit.table(view, kit.rows_of([{"repo_name": name, "n_rows": n} for name, n in counts]), "shared", links=links)
-    about = "The entries that are counted for this repository. Choose another by its name."
+    about = "Open an entry for links to its copies, or choose another repository by its name."
     with right, kit.section(view, f"What {repo} shares", about, "shared_with", repo=repo):
         found, below = view.rows("shared_with", repo=repo), ["repositories", "copies"]
-        kit.table(view, found, "copies", titles=_SHARED, below=below, page_size=6)
+        kit.table(view, found, "copies", titles=_SHARED, links=_links(view, "duplicates"), below=below, page_size=6)
 
 
 def inferred(view: View) -> None:
@@ -69,5 +69,5 @@ def _has_inferred(view: View) -> bool:
     return bool(count)
 
 
-def _links(view: View) -> kit.Links:
-    return {"entry_id": lambda row: view.url.to("entry", id=row["entry_id"], tab="origin")}
+def _links(view: View, tab: str = "origin") -> kit.Links:
+    return {"entry_id": lambda row: view.url.to("entry", id=row["entry_id"], tab=tab)}

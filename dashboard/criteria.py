@@ -24,14 +24,18 @@ def _criterion(meaning: str, table: str, condition: str, whole_number: bool = Fa
     return Criterion(meaning, f"SELECT entry_id FROM {table} WHERE {condition}", whole_number)
 
 
-_NAMES = "concat_ws(chr(10), entry_id, entry_point, module_name, repo_name)"
+# Inductor names its kernels after their ops, for which there are other criteria.
+_WITH_NAME = """SELECT entry_id FROM (
+    SELECT entry_id, concat_ws(chr(10), entry_id, entry_point, module_name, repo_name) AS name FROM entries
+    UNION ALL SELECT entry_id, name FROM kernels WHERE category = 'custom'
+) WHERE contains(lower(name), lower(trim($q)))"""
 _WANTED_OPS = "list_distinct([trim(name) FOR name IN string_split($kernel_ops, ',') IF trim(name) != ''])"
 # A scan for each column, since DuckDB runs those at the same time.
 _WITH_CODE = """SELECT entry_id FROM texts WHERE contains(triton_code, $code)
     UNION ALL SELECT entry_id FROM texts WHERE contains(python_code, $code)
     UNION ALL SELECT entry_id FROM texts WHERE triton_code IS NULL AND contains(original_triton_code, $code)"""
 CRITERIA = {
-    "q": _criterion("name contains", "entries", f"contains(lower({_NAMES}), lower(trim($q)))"),
+    "q": Criterion("name contains", _WITH_NAME),
     "code": Criterion("code contains", _WITH_CODE),
     "uses": _criterion("forward uses", "module_ops", "in_forward AND op = trim($uses)"),
     "kernel_ops": _criterion(

@@ -25,7 +25,7 @@ def draw(view: View, runs: list[kit.Row]) -> None:
         return
     labels = {run["run_id"]: f"{run['run_id']} ({run['backend']}, {kit.counted(run['n_rows'])})" for run in runs}
     after = view.url.get("after", runs[0]["run_id"])
-    before = view.url.get("before") or _comparable(view, after, list(labels))
+    before = view.url.get("before") or _comparable(view, after, {run["run_id"]: run["backend"] for run in runs})
     forms.form(
         forms.menu(view, "before", "Before", labels, default=before),
         forms.menu(view, "after", "After", labels, default=after),
@@ -38,10 +38,14 @@ def draw(view: View, runs: list[kit.Row]) -> None:
         kit.table(view, kit.rows_of(conditions), "conditions")
 
 
-def _comparable(view: View, run_id: str, newest_first: list[str]) -> str:
-    """Return the newest other run that judged some of the same code, or else the newest other run."""
+def _comparable(view: View, run_id: str, backends: dict[str, str]) -> str:
+    """Return the newest other run, preferring one that judged some of the same code, and then the same back end.
+
+    `backends` has each run's back end, newest first.
+    """
     overlapping = view.all_rows(_OVERLAPPING, run=run_id).column(0)
-    return min((other for other in newest_first if other != run_id), key=lambda other: other not in overlapping)
+    others = (other for other in backends if other != run_id)
+    return min(others, key=lambda other: (other not in overlapping, backends[other] != backends.get(run_id)))
 
 
 def _changes(view: View, diff: Diff) -> None:
@@ -61,6 +65,8 @@ def _changes(view: View, diff: Diff) -> None:
         f"Of the distinct programs in the whole index, both runs judged {diff.compared:,}, "
         f"only the first {diff.only_before:,}, and only the second {diff.only_after:,}."
     )
+    if hidden := len(diff.changes) - len(changes):
+        kit.callout(f"The filters hide changes in {kit.counted(hidden)}.", "warning")
     if changes:
         titles = _CHANGES | (_TIMES if any(change.after_us for change in changes) else {})
         kit.table(

@@ -32,6 +32,16 @@ DETAILS = SECTIONS | {
                 'YBLOCK ' || yblock, 'RBLOCK ' || rblock, 'warps ' || num_warps, 'stages ' || num_stages) AS sizes
         FROM launches LEFT JOIN (SELECT step, line FROM steps WHERE entry_id = $id) USING (step)
         WHERE entry_id = $id ORDER BY step""",
+    "launched_from": """
+        SELECT l.entry_id, kernel_name, caller AS launched_by, line, grid
+        FROM entries own JOIN launches l ON kernel_path = own.path
+        JOIN entries other ON other.entry_id = l.entry_id AND other.source = own.source
+        LEFT JOIN steps s ON s.entry_id = l.entry_id AND s.step = l.step
+        WHERE own.entry_id = $id ORDER BY other.position, l.step""",
+    "kernel_files": """
+        SELECT kernel_name, min(other.entry_id) AS entry_id FROM launches JOIN entries own USING (entry_id)
+        JOIN entries other ON other.path = kernel_path AND other.source = own.source
+        WHERE own.entry_id = $id GROUP BY kernel_name""",
     "accesses": """
         SELECT kernel_name, line, kind, argument, layout, if(masked, coalesce(mask, 'boundary check'), 'none') AS mask,
             other, concat_ws(', ', if(in_loop, 'in a loop', NULL), if(indirect, 'address from data', NULL)) AS remarks
@@ -51,6 +61,9 @@ DETAILS = SECTIONS | {
             SELECT if(entry_id = $id, 'ancestor', 'descendant'), if(entry_id = $id, ancestor_id, entry_id), NULL
             FROM ancestors WHERE $id IN (entry_id, ancestor_id)
                 AND (entry_id, ancestor_id) NOT IN (SELECT (entry_id, parent_id) FROM lineage) ORDER BY 1, 2)""",
+    "runs": """
+        SELECT run_id, backend, torch, triton, status, cause FROM results JOIN runs USING (run_id)
+        WHERE code_hash = (SELECT code_hash FROM entries WHERE entry_id = $id) ORDER BY ordered_at DESC, run_id""",
     "groups": "SELECT level FROM duplicates WHERE entry_id = $id",
     "arguments": "SELECT kernel_name, name, role, dtype FROM kernel_args WHERE entry_id = $id ORDER BY 1, ordinal",
     "patterns": "SELECT DISTINCT pattern FROM patterns WHERE entry_id = $id ORDER BY pattern",
@@ -61,5 +74,11 @@ DETAILS = SECTIONS | {
             FROM duplicates SEMI JOIN (FROM duplicates WHERE entry_id = $id) USING (level, group_id)
             WHERE entry_id != $id GROUP BY entry_id) JOIN entries USING (entry_id)
         ORDER BY list_position(['exact', 'renamed', 'near'], level), source, position LIMIT {MOST_COPIES}""",
+    "kernel_copies": f"""
+        SELECT other.entry_id, other.kernel_name, own.kernel_name AS copy_of,
+            arg_min(level, list_position(['exact', 'renamed', 'near'], level)) AS closest_level
+        FROM (FROM kernel_copies WHERE entry_id = $id AND NOT is_generated) own
+        JOIN kernel_copies other USING (level, group_id) WHERE other.entry_id != $id GROUP BY ALL
+        ORDER BY list_position(['exact', 'renamed', 'near'], closest_level), 3, 1, 2 LIMIT {MOST_COPIES}""",
     "contamination": "SELECT * EXCLUDE (entry_id) FROM contamination WHERE entry_id = $id ORDER BY similarity DESC",
 }

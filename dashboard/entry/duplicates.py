@@ -8,7 +8,7 @@ from .data import Entry
 
 
 def draw(view: View, entry: Entry) -> None:
-    """Draw the tab with the entry's duplicates, and the benchmark problems that it resembles."""
+    """Draw the tab with the entry's duplicates, the copies of its kernels, and similar benchmark problems."""
     if not kit.needs(view, "analysis"):
         return
     if groups := entry["duplicates"].dicts():
@@ -19,6 +19,6 @@ def draw(view: View, entry: Entry) -> None:
         kit.callout("This entry has no PyTorch module to compare with others.")
     else:
         kit.callout("This entry has not been analysed: `kernelindex analyze` finds its duplicates.")
-    capped = len(entry["copies"].rows) == MOST_COPIES
-    entry.draw("copies", f"The closest {MOST_COPIES}" if capped else "Its duplicates")
+    for section, title in (("copies", "Its duplicates"), ("kernel_copies", "Copies of its hand-written kernels")):
+        entry.draw(section, title + f": the closest {MOST_COPIES}" * (len(entry[section]) == MOST_COPIES))
     entry.draw("contamination", "Benchmark problems that it resembles")

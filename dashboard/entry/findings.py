@@ -6,6 +6,7 @@ from collections import defaultdict
 from ...indexer.lint.settings import SEVERITIES
 from ...store.freshness import lintable_entries
 from .. import kit
+from ..address import whole_number
 from ..view import View
 from .data import Entry
 
@@ -13,7 +14,7 @@ _CONTEXT = 4  # lines before and after a finding
 
 
 def draw(view: View, entry: Entry) -> None:
-    """Draw the lines that have findings, or say why there are none."""
+    """Draw the lines that have findings, or say why there are none. The page opens at the URL's `line`."""
     state = f"""SELECT triton, linted.stamp = e.stamp FROM ({lintable_entries()}) e LEFT JOIN linted USING (entry_id)
         WHERE entry_id = $id"""
     if not (states := view.all_rows(state, id=entry.id).rows):
@@ -30,9 +31,14 @@ def draw(view: View, entry: Entry) -> None:
     if found := entry["findings"].dicts():
         kit.note(f"Likely faults, found by reading the code against Triton {release}. Follow a rule to read about it.")
         text = entry.code["triton_code"] or entry.raw_output() or entry.code["python_code"] or ""
-        kit.listing(_excerpts(view, kit.lines_of(text), found))
+        kit.listing(_excerpts(view, kit.lines_of(text), found), whole_number("line", view.url.get("line", "0")))
     elif release:
         kit.callout(f"The linter found no fault, against Triton {release}.")
+
+
+def finding_links(view: View) -> kit.Links:
+    """Return the links of a table of findings, which open each entry at its finding."""
+    return {"entry_id": lambda row: view.url.to("entry", id=row["entry_id"], tab="findings", line=row["line"])}
 
 
 def _excerpts(view: View, lines: list[str], found: list[kit.Row]) -> list[kit.CodeLine]:

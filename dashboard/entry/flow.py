@@ -21,8 +21,9 @@ def draw(view: View, entry: Entry) -> None:
         )
         names = {slot["slot"]: slot["bound_to"] for slot in entry["binding"].dicts() if slot["bound_to"]}
         st.image(render_svg(steps, names))
-    else:
+    elif not len(entry["launched_from"]):
         kit.callout("No launch or library call was read from this entry.")
+    entry.draw("launched_from", "Launches in other files", below=["grid"])
     breaks.of_entry(view, entry["breaks"])
     entry.draw("binding", "What the published wrapper passes to `call()`")
     entry.draw("inputs", "The module's inputs")

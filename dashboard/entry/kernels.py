@@ -17,7 +17,7 @@ def draw(view: View, entry: Entry) -> None:
     """Draw a card for each kernel. Of many, only the one that the URL's `kernel` names is drawn."""
     found = {kernel["name"]: kernel for kernel in entry["kernels"].dicts()}
     if not found:
-        kit.callout("No Triton kernel was read from this entry.")
+        kit.callout("This entry defines no Triton kernel that could be read.")
     shown = list(found)
     if len(found) > _MOST_OPEN:
         kit.forms.form(kit.forms.menu(view, "kernel", f"One of its {len(found)} kernels", found, default=shown[0]))
@@ -28,8 +28,12 @@ def draw(view: View, entry: Entry) -> None:
             kit.facts(_facts(found[name], _of(entry["arguments"], name)))
             _table(view, name, "accesses", _of(entry["accesses"], name), _ACCESSES)
             _table(view, name, "launches", _of(entry["launches"], name), launches)
-    elsewhere = [row for row in entry["launches"].dicts() if row["kernel_name"] not in found]
-    _table(view, "other", "launches of kernels from other files", elsewhere, {"kernel_name": "Kernel"} | launches)
+    if elsewhere := [row for row in entry["launches"].dicts() if row["kernel_name"] not in found]:
+        files = dict(entry["kernel_files"].rows)
+        rows = [row | {"entry_id": files.get(row["kernel_name"])} for row in elsewhere]
+        titles = {"kernel_name": "Kernel", "entry_id": "Defined in"} | launches
+        _table(view, "other", "launches of kernels from other files", rows, titles)
+    entry.draw("launched_from", "Launches in other files", below=["grid"])
     if len(entry["launches"]):
         kit.note(
             "Costs are worked out from the code, not measured. Bytes are what a launch asks for, before any cache. "

@@ -18,7 +18,7 @@ def draw(view: View, entry: Entry) -> None:
             kit.callout("This entry has no parent or child. To make a child, with its module at other sizes:")
             kit.command(view, f"resize --name resized --source {shlex.quote(entry.row['source'])}")
         else:
-            kit.callout("This entry has no parent, and no PyTorch module of its own from which to make a child.")
+            kit.callout("This entry has no parent. A child can be made only from a PyTorch module with example inputs.")
         return
     kit.note("`resize` and `recompile` make a child from a parent: the same module at other sizes, or compiled again.")
     kit.table(view, family, "lineage", below=["note"])

@@ -44,7 +44,7 @@ def draw(view: View, entry: Entry) -> None:
         if rows := [match._asdict() for match in found if match.kind == kind]:
             with kit.section(view, heading, about):
                 _matches(view, kind, rows)
-    for line in notices:
+    for line in notices + ["The filters do not apply here: the whole index is searched."] * view.filtered:
         kit.note(line)
 
 

@@ -18,8 +18,11 @@ _SHOWN_ABOVE = ("feedback", "eager_us", "triton_us", "launch_bound")
 def draw(view: View, entry: Entry) -> None:
     """Draw the tab with the entry's verdict, its repair, and the comparisons with eager PyTorch."""
     if not entry.verdict:
-        does = "judges it" if entry.has_reference else "can build its kernels, but has no module to compare them with"
-        kit.callout(f"This entry has not been validated: `kernelindex validate` {does}.")
+        if entry.has_reference:
+            kit.callout("This entry has not been validated: `kernelindex validate` judges it.")
+        else:
+            builds = " `kernelindex validate` can build its kernels." * bool(entry.row["n_kernels"])
+            kit.callout(f"This entry has not been validated, and has no module to compare its code with.{builds}")
         return
     if repair := entry.repair():
         kit.show(kit.tag("h2", "The repair"), kit.tag("p.note", "Against the code as ported to the installed torch."))
@@ -33,6 +36,8 @@ def draw(view: View, entry: Entry) -> None:
     entry.draw("trials", "Comparisons with eager PyTorch")
     if len(entry["trials"]):
         kit.note(_TRIALS)
+    if len(entry["runs"]) > 1:
+        entry.draw("runs", "Its result in each run")
     with kit.section(view, "The verdict and its run"):
         kit.facts({name: value for name, value in entry.verdict.items() if name not in _SHOWN_ABOVE})
 

@@ -1,4 +1,5 @@
 // Fits each table to its place: the last columns that do not fit move to the line under their row.
+// The table's caption then holds the links that sort by them.
 
 const KEPT = 2; // columns that never move
 
@@ -6,11 +7,13 @@ function fold(place) {
   const table = place.querySelector("table");
   table.querySelectorAll(".moved").forEach((copy) => copy.remove());
   table.querySelectorAll("[hidden]").forEach((cell) => (cell.hidden = false));
+  table.deleteCaption();
   const titles = table.tHead.rows[0].cells;
   let shown = titles.length;
   while (shown > KEPT && place.scrollWidth > place.clientWidth) {
     const title = titles[--shown];
     title.hidden = true;
+    if (title.querySelector("a")) table.createCaption().prepend(sorter(title));
     for (const { rows: [row, below] } of table.tBodies) {
       const cell = row.cells[shown];
       cell.hidden = true;
@@ -18,6 +21,12 @@ function fold(place) {
     }
   }
   for (const body of table.tBodies) body.rows[1].cells[0].colSpan = shown;
+}
+
+function sorter(title) {
+  const link = title.querySelector("a").cloneNode(true);
+  if (title.ariaSort) link.dataset.sort = title.ariaSort;
+  return link;
 }
 
 function moved(cell, title) {

@@ -21,13 +21,14 @@ def lines_of(code: str) -> list[str]:
     return re.split(r"\r\n?|\n", code.removesuffix("\n"))
 
 
-def listing(lines: Iterable[CodeLine]) -> None:
-    """Draw `lines`, with a gap wherever their numbers skip."""
+def listing(lines: Iterable[CodeLine], sought: int | None = None) -> None:
+    """Draw `lines`, with a gap wherever their numbers skip. The page opens at the line `sought`."""
     parts, last = [], None
     for number, text, color, remarks in lines:
         if last is not None and number > last + 1:
             parts.append(tag("div.gap", "⋯"))
-        row = tag("div.line", tag("span", number), tag("span", text)), [tag("p.remark", each) for each in remarks]
+        line = tag("div.line", tag("span", number), tag("span", text), data_sought=number == sought)
+        row = line, [tag("p.remark", each) for each in remarks]
         parts.append(tag("div.shaded", row, style=f"--tone:{color}") if color else tag("div", row))
         last = number
     show(tag("div.listing", parts))

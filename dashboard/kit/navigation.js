@@ -8,6 +8,7 @@ const scroller = () => document.querySelector("[data-testid=stMain]");
 const positions = new Map(); // how far each visited history entry was scrolled
 let entry = null; // the key of the history entry that is shown
 let scrollTarget = null; // where to scroll once the page is drawn
+let isNew = false; // whether that entry is drawn for the first time
 let focused = null; // the field to return the keyboard to then
 
 function go(url, keepScroll) {
@@ -25,6 +26,7 @@ function enter() {
   entry = history.state?.entry ?? Math.random();
   history.replaceState({ entry }, "");
   scrollTarget = positions.get(entry) ?? null;
+  isNew = !positions.has(entry);
   document.documentElement.dataset.drawn = "false";
   all(".ki .menu[open]").forEach((menu) => (menu.open = false));
   edited.clear();
@@ -39,6 +41,8 @@ function follow(event) {
   if (plain) {
     event.preventDefault();
     go(tidy(new URL(anchor.href)), anchor.matches("[href^='?']"));
+    const paged = anchor.closest(".pager")?.closest(".ki");
+    if (paged?.getBoundingClientRect().top < 0) paged.scrollIntoView();
   } else if (!anchor.contains(event.target)) open(anchor.href);
 }
 
@@ -170,7 +174,8 @@ function settle() {
     if (field.dataset.name === focused) field.focus({ preventScroll: true });
   }
   if (scrollTarget !== null) scroller().scrollTop = scrollTarget;
-  scrollTarget = focused = null;
+  if (isNew) document.querySelector(".ki [data-sought]")?.scrollIntoView({ block: "center" });
+  scrollTarget = focused = isNew = null;
   carryDrafts();
   document.documentElement.dataset.drawn = "true";
 }

@@ -10,6 +10,7 @@ from ...queries import Result
 from ...runtime.errors import KernelIndexError
 from .. import kit, sidebar
 from ..criteria import CRITERIA
+from ..entry.findings import finding_links
 from ..kit import forms, link, tag
 from ..kit.tables import column_title
 from ..selection import SCOPES, Selection
@@ -61,7 +62,7 @@ def render(view: View) -> None:
 def _form(view: View) -> None:
     with st.container(border=True):
         first = [
-            forms.text(view, "q", "Name", "module, id or repository"),
+            forms.text(view, "q", "Name", "module, kernel, id or repository"),
             forms.menu(view, "uses", "Op in forward", [op for (op,) in view.all_rows(_USED).rows], "Any"),
             forms.menu(view, "tag", "Pattern", sidebar.choices(view, "pattern"), "Any"),
         ]
@@ -99,7 +100,9 @@ def _table(view: View, entries: Result, added: list[str]) -> None:
     titles = {name: column_title(name) for name in held}
     kinds = {name: entries.table[name].type for name in reasons if name != "severity"}
     lines = ["ops", *(name for name, kind in kinds.items() if pa.types.is_string(kind) or pa.types.is_nested(kind))]
-    kit.table(view, entries, "", titles=titles, below=lines, page_size=PAGE_SIZE, extend=None if reasons else with_ops)
+    extend = None if reasons else with_ops
+    links = finding_links(view) if {"line", "message"} <= set(added) else None
+    kit.table(view, entries, "", titles=titles, links=links, below=lines, page_size=PAGE_SIZE, extend=extend)
 
 
 def _export(view: View, selection: Selection, entries: Result) -> None:

@@ -50,8 +50,8 @@ def _features(view: View, old: str, new: str) -> None:
         kit.show(kit.link(view.url.refined(**dict.fromkeys(FILTERS)), "Compare without filters", kind="button"))
         return
     about = (
-        "The largest differences come first. A share is of the source's PyTorch modules for an op, "
-        "and of its entries with kernels otherwise. It is empty if the source has none."
+        "The largest differences come first. For an op, a share is of the source's entries with a `forward`. "
+        "Otherwise it is of those with kernels. It is empty if the source has none."
     )
     kind = view.url.choice("kind", _KINDS)
     with kit.section(view, "Entries that use each", about, "compare_sources", ops="forward", kind=kind):
@@ -99,15 +99,22 @@ def _differences(view: View, rows: list[kit.Row]) -> None:
     change = kit.switch(view, "change", {name: f"{counts[name]:,} {name}" for name in _CHANGES if counts[name]})
     keyed = {f"{row['entry_id']} {row['kind']} {row['name']}": row for row in rows if row["change"] == change}
     chosen = keyed.get(view.url.get("item")) or next(iter(keyed.values()))
-    shown = [{name: row[name] for name in _LIST} | {"key": key} for key, row in keyed.items()]
+    shown = [{name: row[name] for name in _LIST} | {"key": key, "name": _name(row)} for key, row in keyed.items()]
     links = {"name": lambda row: view.url.here(item=row["key"])}
-    kit.table(view, kit.rows_of(shown), change, titles=_LIST, links=links, page_size=6)
-    with kit.section(view, chosen["name"] or chosen["path"], "Choose another by its name in the table."):
+    kit.table(view, kit.rows_of(shown), change, titles=_LIST, links=links, page_size=10)
+    with kit.section(view, _name(chosen), "Choose another by its name in the table."):
         before = chosen["old_entry_id"] and kit.link(
-            view.url.to("entry", id=chosen["old_entry_id"]), f"{chosen['old_name']} in {chosen['old_entry_id']}"
+            view.url.to("entry", id=chosen["old_entry_id"]),
+            f"{chosen['old_name'] or 'Host code'} in {chosen['old_entry_id']}",
         )
         is_same = chosen["name"] == chosen["old_name"] or chosen["path"] == chosen["old_path"]
         kit.facts({"change": change, "path": chosen["path"], "was" if is_same else "closest earlier code": before})
         if chosen["patch"]:
             st.code(chosen["patch"], language="diff", wrap_lines=True)
+        elif change == "changed":
+            kit.note("Its own code is the same. What it calls, or how it is launched, changed these facts:")
         kit.facts({name: "\n".join(chosen[name] or ()) for name in ("facts_added", "facts_removed")})
+
+
+def _name(row: kit.Row) -> str:
+    return str(row["name"] or row["path"])

@@ -51,7 +51,8 @@ def _heading(entry: Entry) -> None:
     )
     kit.title(row["entry_point"] or entry.id, kit.tag("span", about))
     repair = "a repair was verified" if judged.get("repaired") else ""
-    counts = [kit.Figure(label, row[name]) for name, label in _COUNTS.items() if row[name] is not None]
+    scope = "in this file" if row["path"] else ""
+    counts = [kit.Figure(label, row[name], scope) for name, label in _COUNTS.items() if row[name] is not None]
     kit.figures([kit.Figure("Verdict", judged.get("status", "not validated"), repair), *counts])
     if judged.get("detail"):
         kit.note(kit.tag("span", judged["detail"]))

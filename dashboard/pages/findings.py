@@ -9,6 +9,7 @@ from ...indexer.lint.report import description
 from ...indexer.lint.rules import all_rules
 from ...store.freshness import notices
 from .. import kit
+from ..entry.findings import finding_links
 from ..kit import Figure, Mark, colors
 from ..tally import entry_counts, tally
 from ..view import View
@@ -67,7 +68,7 @@ def _releases(view: View) -> None:
         kit.command(view, "lint --triton 3.6")
     if len(found := view.rows("release_findings")):
         titles = {"entry_id": "Entry", "change": "Release", "line": "Line", "rule": "Rule", "message": "Finding"}
-        kit.table(view, found, "releases", titles=titles, links=_links(view), below=["message"])
+        kit.table(view, found, "releases", titles=titles, links=finding_links(view), below=["message"])
 
 
 def _list(view: View) -> None:
@@ -76,7 +77,7 @@ def _list(view: View) -> None:
     if (rule := view.url.get("rule")) in all_rules():
         _explanation(view, rule)
     found = view.rows("lint_findings", rule=rule or "any")
-    kit.table(view, found, "findings", titles=_LIST, links=_links(view), below=["message", "code"], page_size=15)
+    kit.table(view, found, "findings", titles=_LIST, links=finding_links(view), below=["message", "code"], page_size=15)
 
 
 def _explanation(view: View, name: str) -> None:
@@ -89,7 +90,3 @@ def _explanation(view: View, name: str) -> None:
             with column:
                 kit.note(title)
                 st.code(dedent(code).strip(), language="python")
-
-
-def _links(view: View) -> kit.Links:
-    return {"entry_id": lambda row: view.url.to("entry", id=row["entry_id"], tab="findings")}

@@ -8,6 +8,7 @@ _LEAD = (
     "kernelindex reads PyTorch modules and Triton kernels, and records what they do, where they came from and whether "
     "they are right. An entry is one row or file of your corpus. Click a number or a bar for the entries behind it."
 )
+_MODULES = "entries with PyTorch code, verified or not; near copies count once"
 _STEPS = {
     "indexed": ("Indexed", "every entry"),
     "readable": ("Readable", "its code was read in full"),
@@ -50,8 +51,8 @@ def _size(view: View) -> None:
     kit.figures(
         [
             Figure("Entries", size["entries"], f"from {repositories}" * bool(size["repositories"]), url.to("browse")),
-            Figure("Distinct modules", size["distinct_modules"], "verified or not; near copies count once", distinct),
-            Figure("Triton kernels", size["kernels"], "with all their copies", url.to("fusion")),
+            Figure("Distinct modules", size["distinct_modules"], _MODULES, distinct),
+            Figure("Triton kernels", size["kernels"], "with all their copies", url.to("fusion", tab="kernels")),
             _pure(view, size["pure_triton"], size["entries"]),
         ]
     )

@@ -81,7 +81,10 @@ def _by_op(view: View) -> None:
 
 def _runs(view: View) -> None:
     runs = view.rows("rows_by_run")
-    about = "Newest first. A run does not judge again what an earlier one judged under the same conditions."
+    about = (
+        "Newest first. A run does not judge again what an earlier one judged under the same conditions. "
+        "Entries with the same code share a result, so a run can count more entries than it was given."
+    )
     with kit.section(view, "Runs", about, "rows_by_run"):
         links = {"n_rows": lambda row: view.url.listing("run_rows", run=row["run_id"])}
         kit.table(view, runs, "runs", titles=_RUNS, below=["gpu"], links=links)

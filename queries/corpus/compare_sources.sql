@@ -1,7 +1,7 @@
 -- Sources side by side
 -- For each op, kind of kernel and function that kernels call, how many of each source's rows have it. The share is of
 -- the source's rows with PyTorch code for an `op`, and of its rows with kernels otherwise.
--- param ops = all: `all` that a file uses, or those that a module's `forward` reaches, as a share of the modules
+-- param ops = all: `all` that a file uses, or those that a module's `forward` reaches, as a share of the rows that have one
 -- param kind = any: only `op`, `kernel`, `tl` or `libdevice`
 WITH features AS (
     SELECT DISTINCT * FROM (
@@ -13,7 +13,9 @@ WITH features AS (
         UNION ALL SELECT entry_id, kind, name FROM kernel_calls WHERE kind != 'helper'
     ) WHERE $kind = 'any' OR kind = $kind
 ), sizes AS (
-    SELECT source, count(python_chars) FILTER ($ops = 'all' OR entry_point IS NOT NULL) AS modules,
+    SELECT source,
+        count(python_chars) FILTER ($ops = 'all' OR entry_point IS NOT NULL
+            OR entry_id IN (SELECT entry_id FROM module_ops WHERE in_forward)) AS modules,
         count(*) FILTER (entry_id IN (SELECT entry_id FROM kernels)) AS programs
     FROM entries GROUP BY source
 ), counts AS (

@@ -30,7 +30,8 @@ def test_a_finding_stands_under_its_line_and_leads_to_its_rule(page, case_db):
     drawn = page("findings", case_db("linted"), tab="list").follow("rows:0")
     [(line, remark)] = drawn.all("shaded")
     assert line[0].text == "6" and line[1].text.endswith("tl.load(x)))  # <img src=x onerror=alert(1)>")
-    assert "has no `tl.math.tanh`" in text_of(remark)
+    assert "has no `tl.math.tanh`" in text_of(remark) and "data-sought" in line.attrib
+    assert page("findings", drawn.db).follow("unavailable-name").follow("rows:0").url == drawn.url
     rule = drawn.follow("unavailable-name")
     assert "Triton moves and removes names" in rule.text and len(rule.table("findings", "Line")) == 3
 

@@ -112,6 +112,19 @@ def test_a_new_page_opens_at_its_top_and_back_returns_to_the_place(tab):
     assert tab.click(".pages a:text('Overview')").scrolled == 0
 
 
+def test_the_next_page_of_a_list_starts_in_sight(tab):
+    tab.open("/browse").click(".pager a:text('Next')").click(".pager a:text('Previous')")
+    tab.click(".pager a:text('Next')")
+    expect(tab.main.locator("thead")).to_be_in_viewport()
+    expect(tab.travel(-1).main.locator(".pager")).to_be_in_viewport()
+
+
+def test_the_overview_has_a_path_like_any_page(tab):
+    tab.open("/overview").reload()
+    expect(tab.main.locator("h1")).to_have_text("Overview")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+
+
 def test_tabbing_into_a_table_opens_nothing(tab):
     tab.open("/browse").main.locator("th a").last.focus()
     tab.page.keyboard.press("Tab")
@@ -127,6 +140,7 @@ def test_nothing_is_cut_in_a_narrow_window(tab):
         assert not tab.open(path).page.evaluate(CUT), path
     tab.open("/browse?source=sample")
     expect(moved := tab.main.locator(".below [data-title=Licences]").first).to_have_text("MIT")
+    assert tab.click("caption a:text('Licences')").path.endswith("sort=licenses")
     tab.page.set_viewport_size({"width": 1440, "height": 800})
     expect(tab.main.locator("th:has-text('Licences')")).to_be_visible()
     expect(moved).to_have_count(0)

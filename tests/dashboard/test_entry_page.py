@@ -131,6 +131,43 @@ def test_a_hand_written_file_is_shown_once_without_an_order_or_a_reproducer(page
     assert not drawn.follow("Lineage").commands and "no module to compare" in drawn.follow("Verdict").said("info")
 
 
+@pytest.fixture(scope="module")
+def project_db(tmp_path_factory):
+    """Two copies of a project, `old` and `new`, whose kernel is launched by two modules in another file."""
+    (folder := tmp_path_factory.mktemp("project") / "files").mkdir()
+    kernel, _, layer = WRITTEN.partition("class ")
+    (folder / "kernel.py").write_text(kernel)
+    (folder / "layers.py").write_text(f"import torch\nfrom kernel import fill\nclass {layer}class Other{layer}")
+    (folder / "plain.py").write_text("import torch\nclass Plain(torch.nn.Module):\n  def forward(self, x): return -x")
+    index = Index(folder.parent / "project.duckdb")
+    for name in ("old", "new"):
+        index.add(shutil.copytree(folder, folder.with_name(name)), name=name, workers=1)
+    index.analyze(workers=1)
+    return index.path
+
+
+def test_a_kernel_and_its_launches_in_another_file_lead_to_each_other(page, project_db):
+    for tab in ("kernels", "flow"):
+        drawn = page("entry", project_db, id="new:kernel.py", tab=tab)
+        assert drawn.table("launched_from", "Entry", "Line") == [("new:layers.py", n) for n in ("6", "8", "13", "15")]
+        assert "No launch" not in drawn.text
+    layers = drawn.follow("new:layers.py")
+    assert set(layers.follow("Kernels").table("other_launches", "Defined in")) == {"new:kernel.py"}
+    assert "can build" not in layers.follow("Verdict").text
+
+
+def test_a_kernel_is_found_by_its_name_and_shows_its_copies(page, project_db):
+    found = page("browse", project_db, q="FILL", distinct="exact")
+    assert found.table("", "Entry") == ["new:kernel.py"]
+    copies = found.follow("new:kernel.py").follow("Duplicates")
+    assert copies.table("kernel_copies", "Entry", "Kernel", "Closest level") == [("old:kernel.py", "fill", "exact")]
+
+
+def test_a_file_of_several_modules_counts_once_in_a_share(page, project_db):
+    shares = Index(project_db).query("compare_sources", ops="forward", kind="op").dicts()
+    assert {(row["feature"], row["percent"]) for row in shares} == {("relu", 50.0), ("neg", 50.0)}
+
+
 def test_an_entry_that_was_not_analysed_does_not_claim_to_be_unique(page, full_db, sample_rows, tmp_path):
     db = shutil.copy(full_db, tmp_path)
     Index(db).add(save(tmp_path / "late.jsonl", [sample_rows["GatedSwish"] | {"uuid": 0}]), workers=1)
@@ -161,3 +198,5 @@ def test_a_hundred_steps_keep_every_arrow_on_a_track_of_its_own(seed, hostile):
 def test_the_verdict_follows_the_chosen_run(page, case_db):
     verdicts = [page("entry", case_db("verdicts"), id="rows:6", run=run).figures["Verdict"] for run in ("r1", "r2")]
     assert verdicts == ["crash", "wrapper_fault"]
+    drawn = page("entry", case_db("verdicts"), id="rows:6", tab="verdict")
+    assert drawn.table("runs", "Run", "Verdict") == [("r2", "wrapper_fault"), ("r1", "crash")]

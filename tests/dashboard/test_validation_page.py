@@ -20,7 +20,8 @@ def test_the_difference_between_runs(page, case_db):
     assert drawn.table("changes", "Entry", "Before", "After") == [("rows:6", "crash", "wrapper_fault")]
     assert drawn.check_marks()
     assert page("validation", db, show="changes", before="r2", after="r1").figures["Regressions"] == "1"
-    assert page("validation", db, verdict="pass", show="changes").figures["Other changes"] == "0"
+    filtered = page("validation", db, verdict="pass", show="changes")
+    assert filtered.figures["Other changes"] == "0" and "hide changes in 1 entry" in filtered.said("warning")
 
 
 def test_without_verdicts_it_names_the_command(page, bare_db):
