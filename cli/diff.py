@@ -29,7 +29,7 @@ def diff(
     format: FormatOption = None,
     output: Output = None,
 ) -> None:
-    """List the kernels, modules and host code that were added, removed, moved or changed, with their facts and lint findings.
+    """List the kernels, modules and host code that differ between two sources, with their facts and lint findings.
 
     Example: kernelindex diff before after
     """
