@@ -29,8 +29,8 @@ def test_no_more_than_eight_workers_start_and_one_outlasts_the_parsing(tmp_path,
 def test_the_command_and_its_worker_each_import_only_their_part(cli, tmp_path):
     done = cli("index", save(tmp_path / "rows.jsonl", [row(1)]), env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
-    counts = {name: imported.count(name) for name in ("pyarrow.lib", "libcst", "duckdb", "pandas.core")}
-    assert (done.returncode, counts) == (0, {"pyarrow.lib": 2, "libcst": 1, "duckdb": 1, "pandas.core": 0})
+    counts = {name: imported.count(name) for name in ("pyarrow.lib", "libcst._nodes", "duckdb", "pandas.core")}
+    assert (done.returncode, counts) == (0, {"pyarrow.lib": 2, "libcst._nodes": 1, "duckdb": 1, "pandas.core": 0})
 
 
 def test_a_worker_ends_if_its_parent_was_gone_before_it_started():

@@ -58,7 +58,8 @@ def test_a_roofline_has_solutions_and_recompiled_rows(demo):
 
 
 def test_the_commands_that_the_report_proposes_work(demo, program):
-    proposed = [line.split("  ")[1].split()[1:] for line in demo.report.partition("Next:\n")[2].splitlines()]
+    lines = demo.report.partition("Next:\n")[2].splitlines()  # the first may activate the environment
+    proposed = [line.split("  ")[1].split()[1:] for line in lines if line.startswith("  kernelindex ")]
     listing, shown, diff = (program(*words, "--db", demo.index.path).stdout for words in proposed)
     assert "shortest_example" in listing and "+++ repaired" in shown and "softmax_kernel" in diff
 
