@@ -101,7 +101,7 @@ def _differences(view: View, rows: list[kit.Row]) -> None:
     chosen = keyed.get(view.url.get("item")) or next(iter(keyed.values()))
     shown = [{name: row[name] for name in _LIST} | {"key": key, "name": _name(row)} for key, row in keyed.items()]
     links = {"name": lambda row: view.url.here(item=row["key"])}
-    kit.table(view, kit.rows_of(shown), change, titles=_LIST, links=links, page_size=10)
+    kit.table(view, kit.rows_of(shown), change, titles=_LIST, links=links, page_size=6)  # the chosen one stays in sight
     with kit.section(view, _name(chosen), "Choose another by its name in the table."):
         before = chosen["old_entry_id"] and kit.link(
             view.url.to("entry", id=chosen["old_entry_id"]),
