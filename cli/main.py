@@ -1,6 +1,7 @@
 """The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run, 130 Ctrl-C."""
 
 import logging
+import os
 import sys
 from pathlib import Path
 
@@ -24,6 +25,7 @@ def _run() -> int:
 @escaping_standard_streams()
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start an unused, busy thread for each core
     logging.getLogger("kernelindex").addHandler(logging.StreamHandler())
     try:
         with interruptible():

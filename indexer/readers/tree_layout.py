@@ -40,8 +40,10 @@ class TreeLayout:
 
     def root_package(self) -> Package:
         """Return the package at the tree's root, else the tree's only package, else an empty `Package`."""
+        if root := self._packages.get(_ROOT):
+            return root
         found = {self.package(path) for path in self._files if path.endswith(".py")} - {Package()}
-        return self._packages.get(_ROOT) or (found.pop() if len(found) == 1 else Package())
+        return found.pop() if len(found) == 1 else Package()
 
     def license(self) -> str | None:
         """Return the licence of the tree as a whole, from its package metadata or its licence files."""
