@@ -51,9 +51,9 @@ def _row(old: Item | None, new: Item | None) -> dict[str, object] | None:
     before, after, item = old or _NOTHING, new or _NOTHING, new or old or _NOTHING
     findings = {"findings_added": _only_in(after, before), "findings_removed": _only_in(before, after)}
     row: dict[str, object] = {"kind": item.kind, **{name: getattr(item, name) or None for name in _PLACE}, **findings}
-    if item.kind == "file" and not (any(findings.values()) or (old and new and _code_differs(old, new))):
-        return None
     if not (old and new):
+        if item.kind == "file" and not any(findings.values()):
+            return None
         return row | {"change": "added" if new else "removed"}
     facts = {"facts_added": _surplus(new.facts, old.facts), "facts_removed": _surplus(old.facts, new.facts)}
     if _code_differs(old, new) or old.kind != new.kind or any((*facts.values(), *findings.values())):
@@ -85,8 +85,8 @@ def _only_in(one: Item, other: Item) -> list[str]:
 
 
 def _patch(old: Item, new: Item) -> str | None:
-    differs = old.code and new.code and old.code.text != new.code.text
-    before, after = (item.code.plain if item.code and differs else item.host_code for item in (old, new))
-    return (
-        "\n".join(difflib.unified_diff(before.split("\n"), after.split("\n"), old.path, new.path, lineterm="")) or None
-    )
+    before, after = old.host_code, new.host_code
+    if old.code and new.code and old.code.text != new.code.text:
+        before, after = old.code.plain, new.code.plain
+    lines = difflib.unified_diff(before.split("\n"), after.split("\n"), old.path, new.path, lineterm="")
+    return "\n".join(lines) or None

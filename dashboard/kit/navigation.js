@@ -7,8 +7,8 @@ const all = (selector, within = document) => [...within.querySelectorAll(selecto
 const scroller = () => document.querySelector("[data-testid=stMain]");
 const positions = new Map(); // how far each visited history entry was scrolled
 let entry = null; // the key of the history entry that is shown
-let scrollTarget = null; // where to scroll once the page is drawn
 let isNew = false; // whether that entry is drawn for the first time
+let scrollTarget = null; // where to scroll once the page is drawn
 let focused = null; // the field to return the keyboard to then
 
 function go(url, keepScroll) {
