@@ -8,14 +8,13 @@ import typer
 
 from ..runtime.errors import KernelIndexError
 from .filters import first_option, with_filters
-from .lint_files import lint_files, say_totals
+from .lint_files import lint_files, write_report
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, Names, Output, Wait, Workers, listed
 from .output import chosen, emit, opened
 from .progress import reporting
 
 if TYPE_CHECKING:
     from ..api.options import FilterOptions
-    from ..indexer.lint.report import LintReport
 
 
 class LintFormat(StrEnum):
@@ -80,8 +79,7 @@ def lint(
     else:
         with reporting(db, wait) as index:
             report = index.lint(workers=workers, **settings, **filters)
-    _write(report, kind, output, in_index=not paths)
-    say_totals(report, in_index=not paths)
+    write_report(report, kind, output, in_index=not paths)
     if report.findings and not exit_zero:
         raise typer.Exit(1)
 
@@ -93,19 +91,6 @@ def _chosen(kind: LintFormat | None, output: Path | None) -> LintFormat:
         return LintFormat.sarif
     rows = chosen(Format(kind) if kind else None, output)
     return LintFormat.text if kind is None and rows is Format.table else LintFormat(rows)
-
-
-def _write(report: "LintReport", kind: LintFormat, output: Path | None, in_index: bool) -> None:
-    if kind in (LintFormat.text, LintFormat.sarif):
-        with opened(output) as file:
-            file.write(report.text() if kind is LintFormat.text else report.sarif())
-    else:
-        from ..indexer.lint.report import Diagnostic
-        from ..queries import Result
-
-        rows = Result.of(report.findings, Diagnostic._fields)
-        columns = ["entry_id"] * in_index + rows.columns[:-1]
-        emit(Result(rows.table.select(columns)), Format(kind), output)
 
 
 def _describe(rule: str | None, kind: LintFormat, output: Path | None) -> None:

@@ -3,20 +3,19 @@
 import logging
 import os
 import sys
-from pathlib import Path
 
 from ..runtime.errors import KernelIndexError, first_line
 from ..runtime.interrupts import interruptible
-from .lint_files import lint_with_defaults
+from .arguments import lint_arguments
+from .lint_files import run_lint
 from .output import say
 from .terminal import escaping_standard_streams
 
 
 def _run() -> int:
-    """Run the command. A plain `lint PATH...` runs on every save, so it bypasses typer, which is slow to import."""
-    match sys.argv[1:]:
-        case ["lint", *paths] if paths and not any(path.startswith("-") for path in paths):
-            return lint_with_defaults([Path(path) for path in paths])
+    """Run the command. The usual forms of `lint PATH...` bypass typer, which is slow to import."""
+    if sys.argv[1:2] == ["lint"] and (arguments := lint_arguments(sys.argv[2:])):
+        return run_lint(arguments)
     from .commands import run
 
     return run()

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..runtime.errors import DEFAULT_WAIT as DEFAULT_WAIT
+from .arguments import listed as listed
 from .output import Format as Format
 
 DEFAULT_DB = Path("kernelindex.duckdb")
@@ -37,8 +38,3 @@ FormatOption = Annotated[
     Format | None, typer.Option("--format", "-f", help="Default: by the extension of --output, else a table.")
 ]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file.")]
-
-
-def listed(values: Names) -> tuple[str, ...]:
-    """Return the names that a repeated option gives, where each value may hold several between commas."""
-    return tuple(part.strip() for value in values or () for part in value.split(","))

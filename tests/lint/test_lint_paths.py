@@ -7,7 +7,12 @@ import pytest
 import yaml
 
 from kernelindex.api import KernelIndexError, lint
+from kernelindex.cli.arguments import lint_arguments
+from kernelindex.cli.lint_files import write_report
+from kernelindex.cli.output import Format, emit
 from kernelindex.indexer.lint import rules
+from kernelindex.indexer.lint.report import Diagnostic, LintReport
+from kernelindex.queries import Result
 
 HEAD = "import triton\nimport triton.language as tl\n"
 OLD = f"{HEAD}tanh = tl.math.tanh\n"
@@ -164,16 +169,44 @@ from kernelindex.cli.main import main; main()"""
     assert (done.returncode, done.stderr) == (1, "Checked 2 files: 2 errors.\n")
 
 
-def test_paths_alone_give_the_same_output_without_the_slow_imports(write):
-    write({"a.py": OLD})
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ("", 1),
+        ("-f sarif --exit-zero", 0),
+        ("--format=csv --format json --select all --ignore=never-launched,narrow-offset --ignore unused-result", 1),
+        ("--format jsonl --triton 3.0 --severity warning --extend-select=narrow-offset", 1),
+        ("--select no-such-rule", 2),
+    ],
+)
+def test_the_usual_options_give_the_same_output_without_the_slow_imports(write, options, status):
+    write({"a.py": OLD + COPY})
     script = """import sys; sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
 from kernelindex.cli.main import main; main()"""
-    plain, through_typer = (
-        subprocess.run([sys.executable, "-c", script, "lint", *arguments], capture_output=True, text=True)
-        for arguments in (["a.py", "typer numpy pathspec"], ["--", "a.py", ""])
+    quick, through_typer = (
+        subprocess.run([sys.executable, "-c", script, "lint", *options.split(), *rest], capture_output=True, text=True)
+        for rest in (["a.py", "typer numpy pyarrow pathspec"], ["--", "a.py", ""])
     )
-    assert (plain.returncode, plain.stdout, plain.stderr) == (1, through_typer.stdout, through_typer.stderr)
-    assert plain.stdout.startswith("a.py:")
+    assert (quick.returncode, quick.stdout, quick.stderr) == (status, through_typer.stdout, through_typer.stderr)
+    assert "a.py" in quick.stdout or status == 2
+
+
+@pytest.mark.parametrize(
+    "arguments", ["", "-f json", "a.py --help", "a.py --format", "a.py -f=json", "a.py -f parquet", "a.py -o a.json"]
+)
+def test_other_arguments_are_left_to_typer(arguments):
+    assert lint_arguments(arguments.split()) is None
+
+
+@pytest.mark.parametrize("kind", ["json", "jsonl"])
+@pytest.mark.parametrize("count", [0, 2])
+def test_json_is_laid_out_as_by_other_commands(capsys, kind, count):
+    findings = [Diagnostic("é.py", 1, "rule", "note", 'a "b"\n', None, "\tx\x7f", "id")] * count
+    write_report(LintReport(findings, 1), kind, None, in_index=True)
+    ours = capsys.readouterr().out
+    rows = Result.of(findings, Diagnostic._fields)
+    emit(Result(rows.table.select(["entry_id", *rows.columns[:-1]])), Format(kind))
+    assert ours == capsys.readouterr().out
 
 
 def test_a_notebook_is_not_passed_as_clean(write):
