@@ -1,7 +1,7 @@
 """Lints texts from an index, in a worker process."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..flow import Module
@@ -10,7 +10,7 @@ from ..project import Project
 from ..syntax import parse
 from .checking import RELEVANT, check
 from .report import Diagnostic, located
-from .rule import File
+from .rule import File, ProjectFile
 from .rules import all_rules
 
 
@@ -41,9 +41,9 @@ def _files(graph: ImportGraph, triton: str) -> dict[str, File]:
     project, texts, together = Project(graph), graph.texts, list[File]()
 
     @cache
-    def search(word: str) -> list[Module]:
+    def search(word: str) -> list[ProjectFile]:
         paths = (path for path, text in texts.items() if word in text and re.search(rf"\b{re.escape(word)}\b", text))
-        return [project.module(path) for path in paths]
+        return [ProjectFile(path, texts[path], partial(project.module, path)) for path in paths]
 
     relevant = [path for path, text in texts.items() if RELEVANT.search(text)]
     together += [File(project.module(path), triton, together, search=search) for path in relevant]

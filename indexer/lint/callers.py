@@ -1,24 +1,36 @@
 """Finds where a project uses a function, and what its callers check."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from ..flow import Function, Module, Value, sources, trace
 from ..flow.lookup import member
 from ..syntax import Statement
 from ..syntax.lines import STRING
-from .rule import File
+from .importers import may_call_imported
+from .rule import File, ProjectFile
 from .sizes import sizes
 
 _ONLY_A_STRING = re.compile(rf"[rRuUbB]*(?:{STRING})", re.DOTALL)
 _NOT_PRODUCTION = re.compile(r"(?i)(^|_)(tests?|bench(marks?)?|examples?|main)(_|$)")
 
 
-def modules_with(file: File, word: str) -> Sequence[Module]:
-    """Return the project's modules that may contain the identifier `word`."""
-    found = file.search(word) if file.search else [each.module for each in file.project]
-    return list(dict.fromkeys([file.module, *found]))
+def modules_with(file: File, word: str, wanted: Callable[[ProjectFile], bool] | None = None) -> Iterator[Module]:
+    """Yield the project's modules that may contain the identifier `word`. Each is parsed only when its turn comes.
+
+    Args:
+        file: The file that is being checked. Its own module comes first.
+        word: The identifier.
+        wanted: A test of the path or the text, which spares parsing the files that fail it.
+    """
+    yield file.module
+    seen = {file.module}
+    found = (each.module() for each in filter(wanted, file.search(word) if file.search else ()))
+    for module in found if file.search else (each.module for each in file.project):
+        if module not in seen:
+            seen.add(module)
+            yield module
 
 
 def sees_all_users(file: File) -> bool:
@@ -59,7 +71,8 @@ def calls_of(file: File, function: Function) -> Iterator[Value]:
     Those in its own module come first. The other modules are read only if more are asked for.
     """
     yield from _calls_in(function.module, function)
-    for module in modules_with(file, _global_name(function)):
+    name = _global_name(function)
+    for module in modules_with(file, name, lambda each: may_call_imported(each.text, name)):
         if module is not function.module and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
             yield from _calls_in(module, function)
 
@@ -86,7 +99,7 @@ def _may_call(module: Module, statement: Statement, function: Function) -> bool:
     This spares tracing code that only lists the function, or that means another function of the same name.
     """
     word, text = public_name(function), statement.line.text
-    if not re.search(rf"\b{word}\s*[(.]|^[\w.]+\s*=\s*[\w.(]*\b{word}\b|\bimport\b", text):
+    if not re.search(rf"(?<![\w'\"]){word}\s*[(.]|^[\w.]+\s*=\s*[\w.(]*\b{word}\b|\bimport\b", text):
         return False
     if f".{word}" in text or len(module.bindings.get(word, ())) != 1:
         return True
@@ -97,7 +110,8 @@ def _may_call(module: Module, statement: Statement, function: Function) -> bool:
 def is_exported(file: File, function: Function) -> bool:
     """Return whether a package's `__init__.py` imports `function`, or its own module lists it in `__all__`."""
     word = public_name(function)
-    packages = (each for each in modules_with(file, word) if each.name == each.package and each is not function.module)
+    found = modules_with(file, word, lambda each: each.path.endswith("__init__.py"))
+    packages = (each for each in found if each.name == each.package and each is not function.module)
     listed = any(each.line.text.startswith("__all__") for each in mentions(function.module.source.body, word, False))
     return listed or any((binding := each.binding(word)) and not binding.fallback for each in packages)
 
@@ -109,7 +123,7 @@ def is_dead(file: File, function: Function) -> bool:
     exports = any(each and each.bindings for each in packages)
     if not exports or function.statement.decorators or any(mentions(home.source.body, word)):
         return False
-    return home.name != home.package and modules_with(file, home.name.rpartition(".")[2]) == [home]
+    return home.name != home.package and all(each is home for each in modules_with(file, home.name.rpartition(".")[2]))
 
 
 def tests_sizes(file: File, call: Value, seen: set[Function] | None = None) -> bool:

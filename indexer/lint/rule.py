@@ -14,6 +14,14 @@ from .written import Written, unconditional
 Severity = Literal["error", "warning", "note"]
 
 
+class ProjectFile(NamedTuple):
+    """A file that a search of the project has found. It is parsed only if `module` is called."""
+
+    path: str
+    text: str
+    module: Callable[[], Module]
+
+
 @dataclass(eq=False)
 class File:
     """One file, as a rule sees it."""
@@ -22,7 +30,7 @@ class File:
     triton: str | None = None  # the release to check against; None for the newest that is known
     project: Sequence["File"] = ()  # all files that are checked together, this one included
     embedded: bool = False  # it is a kernel in a string of Inductor's, so its launches are not known
-    search: Callable[[str], Sequence[Module]] | None = None  # finds the project's modules that have an identifier
+    search: Callable[[str], Sequence[ProjectFile]] | None = None  # finds the files that have an identifier
     suppressions: Sequence[Suppression] = ()  # its comments that hide findings
 
     @property

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from io import FileIO
 from itertools import takewhile
 from pathlib import Path
 
 from ..flow import Module
 from .disk import DiskModules
+from .rule import ProjectFile
 
 _LETTER = rb"[\w\x80-\xff]"  # of an identifier, in UTF-8
 
@@ -20,31 +21,44 @@ class WordIndex:
 
     def __init__(self, paths: Iterable[Path], modules: DiskModules) -> None:
         self._paths, self._modules = list(paths), modules
-        self._found: dict[str, list[Module]] = {}
+        self._found: dict[str, list[ProjectFile]] = {}
 
-    def search(self, word: str) -> list[Module]:
-        """Return the modules whose text has the identifier `word`."""
+    def search(self, word: str) -> list[ProjectFile]:
+        """Return the files whose text has the identifier `word`."""
         if word not in self._found:
-            encoded = word.encode()
+            encoded, files = word.encode(), self._files
             whole = re.compile(rb"%b(?<!%b%b)(?!%b)" % (escaped := re.escape(encoded), _LETTER, escaped, _LETTER))
-            paths = [
-                Path(path) for path, content in self._files.items() if encoded in content and whole.search(content)
+            paths = [path for path, content in files.items() if encoded in content and whole.search(content)]
+            self._found[word] = [
+                ProjectFile(path, files[path].decode(errors="replace"), partial(self._module, path))
+                for path in sorted(paths, key=lambda path: path.split(os.sep))  # noqa: PTH206
             ]
-            self._found[word] = list(map(self._modules.module, sorted(paths)))
         return self._found[word]
+
+    def _module(self, path: str) -> Module:
+        return self._modules.module(Path(path))
 
     @cached_property
     def _files(self) -> dict[str, bytes]:
         """The content of each file. There are many, so their paths stay strings, which are quicker than `Path`."""
         packages = filter(None, {_top_package(folder) for folder in {path.parent for path in self._paths}})
-        inside = (f"{folder}/{name}" for top in packages for folder, _, names in os.walk(top) for name in names)
+        paths = {str(path) for path in self._paths if path.is_file()}.union(*map(_python_files, packages))
         found = {}
-        for path in filter(
-            os.path.isfile, {*map(str, self._paths), *(each for each in inside if each.endswith(".py"))}
-        ):
+        for path in paths:
             with suppress(OSError), FileIO(path) as file:  # a file that cannot be read uses nothing
                 found[path] = file.readall()
         return found
+
+
+def _python_files(package: Path) -> Iterator[str]:
+    """Yield the Python files in `package`, at any depth. Linked folders are left out."""
+    for folder in (folders := [str(package)]):
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    folders += [entry.path] * (entry.name != "__pycache__")
+                elif entry.name.endswith(".py") and (os.path.isfile(entry) if entry.is_symlink() else entry.is_file()):  # noqa: PTH113
+                    yield entry.path
 
 
 def _top_package(folder: Path) -> Path | None:

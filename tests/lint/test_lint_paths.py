@@ -11,6 +11,7 @@ from kernelindex.cli.arguments import lint_arguments
 from kernelindex.cli.lint_files import write_report
 from kernelindex.cli.output import Format, emit
 from kernelindex.indexer.lint import rules
+from kernelindex.indexer.lint.importers import may_call_imported
 from kernelindex.indexer.lint.report import Diagnostic, LintReport
 from kernelindex.queries import Result
 
@@ -232,6 +233,13 @@ def _clear(x):
         ("from . import ops", "ops._clear(x.t())", True),
         ("from .ops import _clear", "run = _clear\n    run(x.t())", True),
         ("from .other import _clear\nfrom . import ops", "ops._clear(x.t())", True),
+        ("from .ops import (  # (a comment)\n    _clear,\n)", "_clear(x.t())", True),
+        ("from .ops import clear, \\\n    _clear", "_clear(x.t())", True),
+        ("from .ops import *", "_clear(x.t())", True),
+        ("", "from .ops import _clear as run\n    run(x.t())", True),
+        ("import pkg.ops", "pkg.ops._clear(x.t())", True),
+        ("from . import ops as math", "math._clear(x.t())", True),
+        ("from . import ops\n_clear = ops._clear", "_clear(x.t())", True),
         ("from .other import _clear", "_clear(x.t())", False),
     ],
 )
@@ -240,3 +248,17 @@ def test_a_caller_in_a_file_that_is_not_checked_counts(write, head, call, is_cal
     write({"pkg/__init__.py": "", "pkg/ops.py": own, "pkg/other.py": "def _clear(x): pass\n"})
     write({"pkg/user.py": f"{head}\ndef use(x):\n    {call}\n"})
     assert found("pkg/ops.py", select=["assumed-contiguous"]) == [("pkg/ops.py", 10, "assumed-contiguous")] * is_called
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from .ops import prod",
+        "def f(x): return tl.prod(x)",
+        "import math\ndef f(x): return math.prod(x)",
+        "def prod(x): pass\ndef f(x): return prod(x)",
+        "from .ops import product\ndef f(x): return product(x, 'prod')",
+    ],
+)
+def test_the_text_rules_out_a_caller(text):
+    assert not may_call_imported(text, "prod")

@@ -1,0 +1,30 @@
+"""Tells from a file's text alone whether it can call a function of another file. Most cannot, and need no parsing."""
+
+import re
+import sys
+
+_NAMES_IMPORTED = re.compile(r"import\b[ \t]*(\((?:[^)#]++|#.*+)*+\)|(?:\\\r?\n|.)*+)")
+_OWNER = re.compile(r"(?<![\w.])\w+\Z")
+_LONGEST_OWNER = 40  # characters
+_LIBRARIES = sys.stdlib_module_names | {"torch", "triton"}
+
+
+def may_call_imported(text: str, name: str) -> bool:
+    """Return whether a function in the module `text` may reach the global `name` of another module of the project.
+
+    The module must import that name or `*`, or have it as an attribute of something other than a library.
+    """
+    if not re.search(r"def\b", text):
+        return False
+    if any(
+        "*" in names or (name in names and name in re.findall(r"\w+", names)) for names in _NAMES_IMPORTED.findall(text)
+    ):
+        return True
+    ends = (found.start() for found in re.finditer(rf"\.{name}\b", text))
+    owners = {found[0] if (found := _OWNER.search(text, max(end - _LONGEST_OWNER, 0), end)) else "" for end in ends}
+    return not all(_is_library(text, owner) for owner in owners)
+
+
+def _is_library(text: str, name: str) -> bool:
+    """Whether `name` stands for a library in the module `text`, as in `tl.sum` and `math.prod`."""
+    return name == "tl" or (name in _LIBRARIES and re.search(rf"(?m)^import {name}\b", text) is not None)
