@@ -63,26 +63,29 @@ class Tracker(NamedTuple):
             return self.origin(*saved, depth)
         if value.op != "parameter" or function.parameters.get(value.data) is not value or _guards(function, value.data):
             return None
-        calls = list(calls_of(self.file, function))
-        if value.data not in ("self", "ctx") and self._is_entry(function, calls):
+        if value.data not in ("self", "ctx") and self._is_entry(function):
             return Origin(value, function)
-        passed = ((call.keywords.get(value.data), call.place) for call in calls)
+        passed = ((call.keywords.get(value.data), call.place) for call in calls_of(self.file, function))
         found = (self.origin(tensor, place.function, depth) for tensor, place in passed if tensor and place)
         return next(filter(None, found), None)
 
-    def _is_entry(self, function: Function, calls: list[Value]) -> bool:
-        """Whether code outside the project calls `function`."""
+    def _is_entry(self, function: Function) -> bool:
+        """Whether code outside the project calls `function`. Its callers are read only as far as that is open."""
         if function.methods is not None and function.name not in _ENTRY_METHODS:
             return self.strict
         is_public = not function.name.startswith("_")
-        callers = {call.place.function.name for call in calls if call.place and call.place.function}
-        is_forgotten = callers != {"backward"} and _lacks_usual_guard(function)
-        if (function.methods and function.name == "backward") or (is_public and (self.strict or is_forgotten)):
+        if (function.methods and function.name == "backward") or (is_public and self.strict):
             return True
-        if not calls:
+        if is_public and _lacks_usual_guard(function) and self._caller_names(function) != {"backward"}:
+            return True
+        if (first := next(calls_of(self.file, function), None)) is None:
             return function.methods is not None or (sees_all_users(self.file) and not is_dead(self.file, function))
-        is_helper = any(call.place and call.place.module is function.module for call in calls)
+        is_helper = first.place and first.place.module is function.module
         return not is_helper and is_exported(self.file, function) and not self._is_behind_guard(function)
+
+    def _caller_names(self, function: Function) -> set[str]:
+        places = (call.place for call in calls_of(self.file, function))
+        return {place.function.name for place in places if place and place.function}
 
     def _is_behind_guard(self, function: Function, depth: int = 0) -> bool:
         """Whether the project calls it from a function that guards its arguments, and so is the one meant for users."""
@@ -160,12 +163,19 @@ def _guards(function: Function, parameter: str) -> bool:
     return False
 
 
+@memoized
 def _lacks_usual_guard(function: Function) -> bool:
     """Whether it launches a kernel, in a file where at least half of such functions guard their own arguments."""
-    plain = (each for each in function.module.functions.values() if each.methods is None and not each.is_jit)
-    launching = [each for each in plain if may_launch(each.statement.body)]
-    guarded = sum(_guards(each, "") for each in launching)
-    return function in launching and guarded > 1 and 2 * guarded >= len(launching)
+    if not _is_launcher(function):
+        return False
+    launchers = list(filter(_is_launcher, function.module.functions.values()))
+    guarded = sum(_guards(each, "") for each in launchers)
+    return function in launchers and guarded > 1 and 2 * guarded >= len(launchers)
+
+
+@memoized
+def _is_launcher(function: Function) -> bool:
+    return function.methods is None and not function.is_jit and may_launch(function.statement.body)
 
 
 def _definition(decorator: Value) -> list[str]:

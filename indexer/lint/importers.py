@@ -2,6 +2,9 @@
 
 import re
 import sys
+from functools import lru_cache
+
+from ..syntax.limits import CACHED_FILES
 
 _NAMES_IMPORTED = re.compile(r"import\b[ \t]*(\((?:[^)#]++|#.*+)*+\)|(?:\\\r?\n|.)*+)")
 _OWNER = re.compile(r"(?<![\w.])\w+\Z")
@@ -9,6 +12,7 @@ _LONGEST_OWNER = 40  # characters
 _LIBRARIES = sys.stdlib_module_names | {"torch", "triton"}
 
 
+@lru_cache(maxsize=CACHED_FILES)
 def may_call_imported(text: str, name: str) -> bool:
     """Return whether a function in the module `text` may reach the global `name` of another module of the project.
 
@@ -16,9 +20,8 @@ def may_call_imported(text: str, name: str) -> bool:
     """
     if not re.search(r"def\b", text):
         return False
-    if any(
-        "*" in names or (name in names and name in re.findall(r"\w+", names)) for names in _NAMES_IMPORTED.findall(text)
-    ):
+    imported = " ".join(_NAMES_IMPORTED.findall(text))
+    if "*" in imported or (name in imported and name in re.findall(r"\w+", imported)):
         return True
     ends = (found.start() for found in re.finditer(rf"\.{name}\b", text))
     owners = {found[0] if (found := _OWNER.search(text, max(end - _LONGEST_OWNER, 0), end)) else "" for end in ends}
@@ -27,4 +30,4 @@ def may_call_imported(text: str, name: str) -> bool:
 
 def _is_library(text: str, name: str) -> bool:
     """Whether `name` stands for a library in the module `text`, as in `tl.sum` and `math.prod`."""
-    return name == "tl" or (name in _LIBRARIES and re.search(rf"(?m)^import {name}\b", text) is not None)
+    return name == "tl" or (name in _LIBRARIES and re.search(rf"(?m)^ *import {name}\b(?! as)", text) is not None)

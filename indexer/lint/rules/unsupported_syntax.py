@@ -37,6 +37,8 @@ _NEVER: dict[type, str] = {
     cst.MatrixMultiply: "`@`",
     cst.FunctionDef: "a nested function",
 }
+# Every kind that `_refused` has words for. Its patterns are too slow to try on each node.
+_SUSPECT = frozenset({*_NODES, *_NEVER, cst.Comparison, cst.BooleanOperation, cst.Assign, cst.AssignTarget, cst.For})
 
 
 def check(file: File) -> Iterator[Violation]:
@@ -52,7 +54,8 @@ def check(file: File) -> Iterator[Violation]:
 
 @lru_cache(maxsize=CACHED_LINES)
 def _faults(statement: cst.CSTNode, target: Release) -> list[tuple[cst.CSTNode, str]]:
-    return [(node, words) for node in compiled_parts(statement) if (words := _refused(node, target))]
+    suspects = (node for node in compiled_parts(statement) if type(node) in _SUSPECT)
+    return [(node, words) for node in suspects if (words := _refused(node, target))]
 
 
 def _refused(node: cst.CSTNode, target: Release) -> str | None:
