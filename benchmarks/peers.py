@@ -1,0 +1,129 @@
+"""Times the judge beside the evaluators of KernelBench and KernelGYM, on one GPU. This executes the solutions.
+
+    python benchmarks/peers.py SOLUTIONS.jsonl
+    python benchmarks/peers.py SOLUTIONS.jsonl --problems 8 --answers 16
+
+Each line of the file has `python_code` and `triton_code`. The first form times the whole `validate` command. The second
+draws problems at random, gives each that many answers, and times one call of a warm `Judge`.
+
+A peer gets a new process for each row, forked from one that has imported torch, and that import is not timed. Every
+side starts with an empty Triton cache. `peer_evaluators.py` says where the peers come from.
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import random
+import re
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pathlib import Path
+
+from judge import answers as small_answers
+from validation import command, whole_command
+
+from kernelindex.api import Judge
+
+PEERS = ("kernelbench", "kernelgym")
+Pair = tuple[str, str]  # a reference and an answer
+_PEER_TIMEOUT = 40.0  # seconds for a row
+_KERNEL_NAME = re.compile(r"@triton\.jit.*\s+def (\w+)")
+_FORKS = multiprocessing.get_context("forkserver")
+
+
+def renamed(answer: str, number: int) -> str:
+    """Return `answer` with `number` in the name of each kernel, so that it shares no build with its copies."""
+    names = set(_KERNEL_NAME.findall(answer))
+    return re.sub(r"\w+", lambda word: f"{word[0]}_{number}" if word[0] in names else word[0], f"{answer}\n# {number}")
+
+
+def answer_groups(pairs: list[Pair], problems: int, answers: int, seed: int) -> list[Pair]:
+    """Draw `problems` references, each with `answers` different texts. Its real answers take turns, `renamed`."""
+    real = defaultdict(list)
+    for reference, answer in pairs:
+        real[reference].append(answer)
+    return [
+        (reference, renamed(real[reference][number % len(real[reference])], number))
+        for reference in random.Random(seed).sample(list(real), problems)
+        for number in range(answers)
+    ]
+
+
+def with_command(corpus: Path, db: Path, workers: int) -> tuple[int, float]:
+    """Return how many rows of `corpus` pass, and the seconds that `validate` takes with its start-up."""
+    command("index", str(corpus), f"--db={db}")
+    statuses, seconds = whole_command(db, "gpu", workers)
+    return statuses["pass"], seconds
+
+
+def with_warm_judge(pairs: list[Pair], workers: int) -> tuple[int, float]:
+    """Return how many of `pairs` pass, and the seconds that they take once the `Judge` has answered another call."""
+    with Judge("gpu", workers=workers) as judge:
+        judge.judge(*next(small_answers()))
+        start = time.perf_counter()
+        verdicts = judge.judge_batch(pairs)
+        return sum(verdict.status == "pass" for verdict in verdicts), time.perf_counter() - start
+
+
+def _peer_process(peer: str, pair: Pair, cache: str) -> None:
+    os.environ["TRITON_CACHE_DIR"] = cache
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(0 if getattr(import_module("peer_evaluators"), peer)(*pair) else 1)
+
+
+def with_peer(peer: str, pairs: list[Pair], workers: int, cache: Path) -> tuple[int, float]:
+    """Return how many of `pairs` the evaluator `peer` accepts, and the seconds that it takes."""
+
+    def accepts(pair: Pair) -> bool:
+        (process := _FORKS.Process(target=_peer_process, args=(peer, pair, str(cache)))).start()
+        process.join(_PEER_TIMEOUT)
+        accepted = process.exitcode == 0
+        process.kill()
+        process.join()
+        return accepted
+
+    (imports := _FORKS.Process(target=import_module, args=("peer_evaluators",))).start()
+    imports.join()
+    if imports.exitcode:
+        raise SystemExit("the peers cannot be imported")
+    start = time.perf_counter()
+    with ThreadPoolExecutor(workers) as threads:
+        return sum(threads.map(accepts, pairs)), time.perf_counter() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("solutions", type=Path)
+    parser.add_argument("--workers", type=int, default=16)
+    parser.add_argument("--problems", type=int, help="draw this many, and use a warm Judge")
+    parser.add_argument("--answers", type=int, default=16, help="for each of those problems")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
+    parser.add_argument("--keep-db", type=Path, metavar="PATH", help="keep the index, with its verdicts, here")
+    options = parser.parse_args()
+    rows = map(json.loads, options.solutions.read_bytes().splitlines())
+    pairs = [(row["python_code"], row["triton_code"]) for row in rows]
+    _FORKS.set_forkserver_preload(["__main__", "peer_evaluators"])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["TRITON_CACHE_DIR"] = str(folder / "kernelindex")
+        if options.problems:
+            pairs = answer_groups(pairs, options.problems, options.answers, options.seed)
+            accepted, ours = with_warm_judge(pairs, options.workers)
+        else:
+            db = options.keep_db or folder / "index.duckdb"
+            accepted, ours = with_command(options.solutions, db, options.workers)
+        print(f"{'kernelindex':12}{ours:7.1f} s, accepts {accepted} of {len(pairs)}", flush=True)
+        for peer in options.peers:
+            accepted, seconds = with_peer(peer, pairs, options.workers, folder / peer)
+            print(f"{peer:12}{seconds:7.1f} s, accepts {accepted}, {seconds / ours:.2f} times as long", flush=True)
+
+
+if __name__ == "__main__":
+    main()
