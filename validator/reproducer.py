@@ -18,7 +18,7 @@ SHARED_JUDGE = "kernelindex_judge.py"  # the file that holds the judge for all s
 _ROOT = Path(__file__).parents[1]
 # All that `standalone` imports. Extracting and porting code, which take libcst, are done when the script is written.
 _CARRIED = (
-    *("runtime/__init__.py", "runtime/errors.py", "indexer/__init__.py"),
+    *("runtime/__init__.py", "runtime/errors.py", "runtime/files.py", "indexer/__init__.py"),
     *("indexer/syntax/__init__.py", "indexer/syntax/lines.py"),
     *(f"validator/{folder}/**/*.py" for folder in ("backends", "checking", "checks", "solution", "timing")),
     "validator/job/isolation/*.py",

@@ -200,3 +200,17 @@ def test_command_refuses_clearly(program, make_index, args, message):
     done = program("reproduce", "--db", db, *(db if arg == "INDEX" else arg for arg in args))
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_script_carries_each_module_that_its_judge_imports_at_the_top_level(sample_rows):
+    """Running a script cannot show this, as an editable install supplies the modules that it lacks."""
+    row = sample_rows["GatedSwish"]
+    carried = constants(reproducer(row["entry_point"], row["python_code"], row["triton_code"]))["JUDGE"]
+    root, needed = Path(__file__).parents[2], set()
+    for name, text in carried.items():
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.ImportFrom) and node.level:
+                target = Path(name).parents[node.level - 1].joinpath(*(node.module or "").split("."))
+                modules = [*target.parents, target, *(target / alias.name for alias in node.names)]
+                needed |= {file for module in modules for file in (f"{module}.py", f"{module}/__init__.py")}
+    assert {file for file in needed if (root / file).is_file()} - set(carried) == set()
