@@ -119,14 +119,13 @@ class Judge:
 
     def _run(self, tasks: list[Task]) -> dict[str, Verdict]:
         """Return the verdicts by code hash. Other threads talk to the workers, so Ctrl-C leaves the judge usable."""
-        from ..validator.job.order import effort, longest_first
-        from ..validator.job.pool import judge_all
+        from ..validator.job.batch import judge_all
+        from ..validator.job.order import effort, schedule
 
         distinct = {task.code_hash: task for task in tasks}
-        waiting = [distinct[key] for key in longest_first({key: effort(task) for key, task in distinct.items()})]
+        feeds = schedule({key: effort(task) for key, task in distinct.items()}, self.workers, distinct.__getitem__)
         try:
-            results = judge_all(self._pool.judge, waiting, min(self.workers, len(waiting))) if waiting else ()
-            verdicts = {result.code_hash: result.verdict for result in results}
+            verdicts = {result.code_hash: result.verdict for result in judge_all(self._pool.judge, feeds)}
         except Exception:
             self._check_usable()
             raise

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from kernelindex.api import Index
 from kernelindex.store import DEFAULT_WAIT
+from kernelindex.validator.job.batch import judge_all
 from kernelindex.validator.job.machine import Machine, ResourceRequest
-from kernelindex.validator.job.pool import judge_all
 from kernelindex.validator.job.selection import Selection
 from kernelindex.validator.records import Settings
 
@@ -43,7 +43,7 @@ def main() -> None:
     with closing(Machine(Settings(options.backend))) as machine, tempfile.TemporaryFile() as spool:
         tasks = map(Selection(spool, options.index, None, DEFAULT_WAIT).task, order)
         with machine.worker_group(ResourceRequest(len(order), options.workers, None)) as (pool, _, size):
-            for count, (code_hash, new, _) in enumerate(judge_all(pool.judge, tasks, size), 1):
+            for count, (code_hash, new, _) in enumerate(judge_all(pool.judge, [tasks] * size), 1):
                 old = stored[code_hash]
                 if (new.status, new.cause) != (old["status"], old["cause"]):
                     different += 1

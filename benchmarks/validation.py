@@ -53,7 +53,7 @@ def process_per_row(db: Path, backend: str, workers: int, rows: int) -> tuple[Co
     """Like `whole_command`, for the baseline on a sample of `rows` rows."""
     with tempfile.TemporaryFile() as spool:
         selection = Selection(spool, db, None, DEFAULT_WAIT)
-        everything = selection.longest_first()
+        everything = sorted(selection.efforts())
         tasks = [selection.task(each) for each in random.Random(0).sample(everything, min(rows, len(everything)))]
     start = time.perf_counter()
     with ThreadPoolExecutor(workers) as threads:

@@ -6,6 +6,7 @@ import hashlib
 import logging
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -53,6 +54,15 @@ def name_path_in_errors(path: Path) -> Iterator[None]:
 def mentions_full_disk(message: str) -> bool:
     """Return whether an error's `message` says that a disk or a quota is full."""
     return any(os.strerror(number) in message for number in (errno.ENOSPC, errno.EDQUOT))
+
+
+def has_room(folder: Path, size: int) -> bool:
+    """Return whether a file of `size` bytes can be written in `folder`. Unlike the free space, this heeds quotas."""
+    with suppress(OSError), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(size))
+        file.flush()
+        return True
+    return False
 
 
 def _lock(folder: Path, block: bool) -> int | None:

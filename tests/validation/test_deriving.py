@@ -30,9 +30,7 @@ def index(derived_db, tmp_path):
 def ran(monkeypatch):
     """The modules that jobs send to their workers."""
     sent, judge_all = [], job.judge_all
-    monkeypatch.setattr(
-        job, "judge_all", lambda judge, tasks, size: sent.extend(tasks) or judge_all(judge, tasks, size)
-    )
+    monkeypatch.setattr(job, "judge_all", lambda judge, feeds: judge_all(lambda t: sent.append(t) or judge(t), feeds))
     return sent
 
 

@@ -16,7 +16,7 @@ from kernelindex.validator.runs import export_runs, import_runs
 
 def chosen(db, where):
     with tempfile.TemporaryFile() as spool:
-        return set(Selection(spool, db, where, 0).longest_first())
+        return set(Selection(spool, db, where, 0).efforts())
 
 
 @pytest.mark.parametrize("count", [1, 3, 7])

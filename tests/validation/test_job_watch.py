@@ -14,9 +14,10 @@ from unittest.mock import Mock
 import pytest
 
 from kernelindex.runtime.errors import KernelIndexError
+from kernelindex.validator.job.batch import judge_all
 from kernelindex.validator.job.client import ForkServer, ServerInfo
 from kernelindex.validator.job.messages import Channel
-from kernelindex.validator.job.pool import Pool, judge_all
+from kernelindex.validator.job.pool import Pool
 from kernelindex.validator.records import (
     CheckResult,
     CompiledKernel,
@@ -69,7 +70,7 @@ class Scripted:
 
 
 def statuses(pool, tasks, size):
-    return {result.code_hash: result.verdict.status for result in judge_all(pool.judge, tasks, size)}
+    return {result.code_hash: result.verdict.status for result in judge_all(pool.judge, [iter(tasks)] * size)}
 
 
 def test_a_verdict_arrives_whole():
@@ -180,3 +181,12 @@ def test_ctrl_c_while_the_fork_server_starts_leaves_nothing(step, tmp_path, monk
 def test_each_process_imports_only_its_own_half(module, unwanted):
     code = f"import sys, kernelindex.validator.{module}; print(*sys.modules)"
     assert not unwanted & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+@pytest.mark.parametrize(("failures", "status"), [(1, "pass"), (2, "runtime_error")])
+def test_a_row_that_blames_a_disk_with_room_is_judged_once_more(failures, status, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    verdicts = iter(
+        [Verdict("runtime_error", detail="OSError: No space left on device")] * failures + [Verdict("pass")]
+    )
+    assert Scripted(lambda *_: next(verdicts)).pool().judge(TASK).verdict.status == status

@@ -7,8 +7,10 @@ from types import ModuleType
 
 from .. import patches
 from ..records import Settings
-from . import building, libdevice
+from . import building, cuda_driver, libdevice
 from .base import Backend, execute
+
+_BLOCKING_SYNC = 4  # CU_CTX_SCHED_BLOCKING_SYNC
 
 
 class Gpu(Backend):
@@ -29,6 +31,7 @@ class Gpu(Backend):
         fast = settings.speed_patches
         untimed = fast and not settings.time  # for the patches that could make a call slower
         patches.speed_up("one_work_queue", _one_work_queue, untimed)
+        patches.speed_up("blocking_sync", _blocking_sync, untimed)
         self._start_device()
         with patches.required("launch_counter"):
             triton.knobs.runtime.launch_enter_hook.add(self._launched)
@@ -84,6 +87,12 @@ def _one_work_queue(_: patches.Patch) -> None:
     The driver creates contexts one at a time, and spends most of that on their eight queues.
     """
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "1")
+
+
+def _blocking_sync(_: patches.Patch) -> None:
+    """Sleep while waiting for the GPU. By default CUDA spins, and so takes a core from the workers that compile."""
+    cuda_driver.call("cuInit", 0)
+    cuda_driver.call("cuDevicePrimaryCtxSetFlags_v2", 0, _BLOCKING_SYNC)
 
 
 BACKEND = Gpu

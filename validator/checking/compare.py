@@ -38,20 +38,24 @@ def magnitude(tensor: torch.Tensor) -> float:
     """The largest magnitude in `tensor`, from one pass. It is not finite if an element is not, or is no plain float."""
     if tensor.dtype not in _FLOATS or not tensor.numel():
         return math.nan
-    return _largest(tensor.reshape(-1).split(_PLAIN_CHUNK))
+    return float(_largest(tensor.reshape(-1).split(_PLAIN_CHUNK)))
 
 
-def _largest(pieces: Iterable[torch.Tensor]) -> float:
-    return float(torch.stack([end for piece in pieces for end in torch.aminmax(piece)]).abs().max())
+def _largest(pieces: Iterable[torch.Tensor]) -> torch.Tensor:
+    return torch.stack([end for piece in pieces for end in torch.aminmax(piece)]).abs().max()
 
 
-def _distance(one: torch.Tensor, other: torch.Tensor) -> float:
-    """The `magnitude` of the difference between two tensors of one shape. It saves the float64 copies of `chunks`."""
+def _distance_and_magnitude(one: torch.Tensor, other: torch.Tensor) -> tuple[float, float]:
+    """The `magnitude` of the difference between two tensors of one shape, and that of the first.
+
+    This saves the float64 copies of `chunks`, and waits for the GPU only once.
+    """
     if not (one.dtype in _FLOATS and other.dtype in _FLOATS and one.numel()):
-        return math.nan
-    exact = torch.promote_types(one.dtype, torch.float32)
-    pairs = zip(one.reshape(-1).split(_PLAIN_CHUNK), other.reshape(-1).split(_PLAIN_CHUNK), strict=True)
-    return _largest(a.to(exact) - b.to(a.device) for a, b in pairs)
+        return math.nan, math.nan
+    exact, pieces = torch.promote_types(one.dtype, torch.float32), one.reshape(-1).split(_PLAIN_CHUNK)
+    pairs = zip(pieces, other.reshape(-1).split(_PLAIN_CHUNK), strict=True)
+    distance, largest = _largest(a.to(exact) - b.to(a.device) for a, b in pairs), _largest(pieces)
+    return tuple(torch.stack([distance, largest.to(distance.dtype)]).tolist())
 
 
 def scale(tensor: torch.Tensor) -> float:
@@ -63,7 +67,7 @@ def scale(tensor: torch.Tensor) -> float:
 
 def gap(one: torch.Tensor, other: torch.Tensor) -> float:
     """The largest finite difference between two tensors of one shape."""
-    if math.isfinite(distance := _distance(one, other)):
+    if math.isfinite(distance := _distance_and_magnitude(one, other)[0]):
         return distance
     return max((scale(a - b.to(a.device)) for a, b in zip(chunks(one), chunks(other), strict=True)), default=0.0)
 
@@ -85,10 +89,10 @@ def compare_leaf(expected: Any, actual: Any, slack: float = 0.0) -> Difference:
     if expected.dtype != actual.dtype:
         return Difference("dtype", f"is {actual.dtype}, not {expected.dtype}")
     actual = actual.to(expected.device)
-    distance = _distance(expected, actual)
+    distance, largest = _distance_and_magnitude(expected, actual)
     if distance == 0 or (not math.isfinite(distance) and torch.equal(expected, actual)):
         return Difference(error=0.0, relative=0.0)
-    largest, (_, overall, absolute) = scale(expected), tolerance(expected.dtype)
+    largest, (_, overall, absolute) = largest if math.isfinite(largest) else scale(expected), tolerance(expected.dtype)
     if distance < overall * largest + absolute + slack:  # so every element is close enough, whatever its own size
         return Difference(error=distance, relative=distance / largest if largest else None)
     return _by_element(expected, actual, largest, slack)

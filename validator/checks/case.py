@@ -159,6 +159,7 @@ class SolutionCase(Case):
         self._program = program
         self.pairing = Pairing()
         self.rebuilds = False  # the reference keeps state between calls, so each call needs a new model
+        self.made_ahead: dict[tuple[object, ...], Call] = {}  # by pairing, trial and configuration; each used once
         self._built: tuple[object, ...] | None = None
         runner.load(program)
 
@@ -174,7 +175,8 @@ class SolutionCase(Case):
         return {name: trial.values[name] for name in self.reference.eager.side.inputs}
 
     def run(self, trial: Trial, config: int = 0) -> Call:
-        return self.checked(self.runner.run(self.inputs(trial), trial.seed, config))
+        made = self.made_ahead.pop((self.pairing, trial.key, config), None)
+        return made or self.checked(self.runner.run(self.inputs(trial), trial.seed, config))
 
     @staticmethod
     def checked(call: object) -> Call:
@@ -189,7 +191,7 @@ class SolutionCase(Case):
 
     def lay_out(self, layout: str) -> None:
         self.runner.lay_out(layout)
-        self._built = None
+        self._built, self.made_ahead = None, {}
 
     def with_code(self, code: str) -> Case:
         program = self._program._replace(code=code)

@@ -21,9 +21,11 @@ def check(case: SolutionCase) -> tuple[str, str]:
         case.rebuilds = True
         return "skipped", "the reference itself keeps state between calls"
     calls, kept = (_CALLS, _KEPT) if reference.eager.largest <= _SMALL[case.backend.device] else (_FEW_CALLS, _FEW_KEPT)
+    trials = second, first
+    case.runner.hold([case.inputs(trial) for trial in trials])
     for number in range(calls):
-        trial = (second, first)[number.bit_count() % 2]
-        call = case.checked(case.runner.run_again(case.inputs(trial), trial.seed, number < kept))
+        trial = trials[choice := number.bit_count() % 2]
+        call = case.checked(case.runner.run_again(choice, trial.seed, number < kept))
         if difference := case.compare(trial, call):
             when = f"on call {number + 2} of one model, with its input tensors refilled"
             raise mismatch(trial, call, difference, "repeated_call", when)

@@ -80,6 +80,8 @@ def _choose(case: SolutionCase, pairing: Pairing, fixed: list[str]) -> None:
 def _is_right(case: SolutionCase, pairing: Pairing, fixed: list[str]) -> bool:
     _choose(case, pairing, fixed)
     trial = case.reference.trial(1, case.first_seed + 1, "signed", case.redrawn)
-    right = case.compare(trial, case.run(trial)) is None
+    right = case.compare(trial, call := case.run(trial)) is None
+    if right and not pairing.scrambled:
+        case.made_ahead = {(pairing, trial.key, 0): call}  # `values` has the same trial
     case.results.clear()
     return right

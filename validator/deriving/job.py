@@ -10,8 +10,9 @@ from ...indexer.indexing import index
 from ...runtime.errors import KernelIndexError
 from ...runtime.progress import Notice, Progress, no_notice, no_progress
 from ...store import DEFAULT_WAIT, reading
+from ..job.batch import judge_all
 from ..job.machine import ResourceRequest
-from ..job.pool import Judged, judge_all
+from ..job.pool import Judged
 from ..job.report import ranked
 from ..job.settings import check_settings
 from ..job.starting import describe_workers, start
@@ -62,7 +63,7 @@ class DerivationJob:
                 source = self._resume(Recipe(*self.derivation, found.torch, found.triton, found.gpu), chosen, work)
                 if tasks := self._missing(chosen, modules, work):
                     self.notice(describe_workers(host, found, size, command))
-                    self._save(judge_all(pool.judge, tasks, size), _entries(chosen, tasks), work)
+                    self._save(judge_all(pool.judge, [iter(tasks)] * size), _entries(chosen, tasks), work)
             self._index(source)
             report = _report(source, chosen, _entries(chosen, tasks).total())
             work.clear()

@@ -1,5 +1,6 @@
 """The fork server's children: a judge process runs references and compares, and a solution process runs a solution."""
 
+import select
 import shutil
 import socket
 import threading
@@ -12,6 +13,8 @@ from ..judge import Judge, free_gpu_memory, start_backend
 from ..records import Settings, Stage, Task
 from . import isolation
 from .messages import Channel
+
+_IDLE = 0.1  # seconds without a request, after which a solution's process takes the next step of its warm-up
 
 
 def reason(error: Exception) -> str:
@@ -28,14 +31,14 @@ def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
     from ..solution import remote, runner, warm_up
 
     try:
-        backend = start_backend(settings)
-        if warm and backend.device == "cuda":
-            warm_up.warm_up()
-        served = runner.Runner(backend)
+        served = runner.Runner(backend := start_backend(settings))
     except Exception as error:
         channel.send({"error": reason(error)})
         return
     channel.send({})
+    if warm and backend.device == "cuda":
+        with suppress(Exception):  # the row meets the same error, and reports it
+            warm_up.warm_up(lambda: bool(select.select([channel.socket], [], [], _IDLE)[0]))
     remote.serve(served, channel.socket)
 
 

@@ -89,17 +89,17 @@ class Device:
 
     def _attempt(self, slot: WorkerSlot, task: Task, size: float) -> tuple[Verdict, Worker, bool]:
         """Judge `task` once, holding `size` bytes of the GPU from the start."""
-        ticket, early = object(), []
+        ticket, solutions = object(), list[Process]()
         try:
             self._ledger.reserve(ticket, size)
             if slot.problem is not None:
-                early.append(self._spares.take())  # if it is still starting, it does so while the reference runs
+                solutions.append(self._spares.take())  # if it is still starting, it does so while the reference runs
             while True:
                 worker = self._worker(slot)
                 supervision = Supervision(
                     worker,
                     self._limits,
-                    lambda: self._solution(early),
+                    lambda: _patiently(lambda: self._solution(solutions)),
                     lambda n: self._ledger.reserve(ticket, n),
                     self._turns,
                 )
@@ -109,9 +109,17 @@ class Device:
                 except PollutedError:
                     worker.end()
         finally:
-            for process in early:
+            if self._name and solutions:  # a GPU's driver takes long to let a process go, and no verdict needs that
+                threading.Thread(target=self._end, args=(solutions, ticket), daemon=True).start()
+            else:
+                self._end(solutions, ticket)
+
+    def _end(self, solutions: list[Process], ticket: object) -> None:
+        """End a row's `solutions`, and then release the GPU memory that it has reserved."""
+        with suppress(KernelIndexError):  # the fork server has ended, and they with it
+            for process in solutions:
                 process.end()
-            self._ledger.release(ticket)
+        self._ledger.release(ticket)
 
     def _worker(self, slot: WorkerSlot) -> Worker:
         with slot.lock:
@@ -120,13 +128,12 @@ class Device:
                     slot.worker = _patiently(lambda: Worker(self._server, self._name, self._limits.memory))
             return slot.worker
 
-    def _solution(self, early: list[Process]) -> Process:
-        def start() -> Process:
-            process = early.pop() if early else self._spares.take()
-            process.wait_until_started()
-            return process
-
-        return _patiently(start)
+    def _solution(self, taken: list[Process]) -> Process:
+        """Wait until the last process in `taken` has started. Another is added if there is none, or it has failed."""
+        if not taken or taken[-1].ended:
+            taken.append(self._spares.take())
+        taken[-1].wait_until_started()
+        return taken[-1]
 
 
 def _patiently(start: Callable[[], T]) -> T:

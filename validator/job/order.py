@@ -1,13 +1,17 @@
 """The order in which a batch of rows is started."""
 
 import zlib
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 from ..records import Task
 from .pool import problem_of
 
 _DOT_FACTOR = 16  # a float32 `tl.dot` without TF32 is unrolled, and takes seconds to build
+_TEAM = 4  # workers that take their rows from the same problem
+_FAR = 4  # times as long
 
 
 class Effort(NamedTuple):
@@ -40,3 +44,29 @@ def longest_first(efforts: Mapping[str, Effort]) -> list[str]:
         return -(longest[problem] if problem else amount).bit_length(), problem, -amount.bit_length(), code_hash
 
     return sorted(efforts, key=rank)
+
+
+def schedule(efforts: Mapping[str, Effort], workers: int, task: Callable[[str], Task]) -> list[Iterator[Task]]:
+    """Share the rows in `efforts` among up to `workers` feeds for `judge_all`. `task` reads one by its code hash.
+
+    Rows that are alike wait for the same thing at the same time: the cores while they build, or else the GPU. So the
+    workers form teams, each with a problem of its own. Every fourth team takes the shortest problem that is left. The
+    others take the longest, and help a team whose rows are far longer than their own.
+    """
+    in_order = groupby(longest_first(efforts), lambda code_hash: efforts[code_hash].problem or code_hash)
+    problems = deque(list(rows) for _, rows in in_order)
+    teams: list[deque[str]] = [deque() for _ in range(0, workers, _TEAM)]
+
+    def next_amount(rows: deque[str]) -> int:
+        return efforts[rows[0]].amount if rows else -1
+
+    def feed(team: int) -> Iterator[Task]:
+        own, takes_shortest = teams[team], team % 4 == 3
+        while problems or any(teams):
+            if problems and not own:
+                own.extend(problems.pop() if takes_shortest else problems.popleft())
+            longest = max(teams, key=next_amount)
+            helps = not own or (not takes_shortest and next_amount(longest) > _FAR * next_amount(own))
+            yield task((longest if helps else own).popleft())
+
+    return [feed(worker // _TEAM) for worker in range(min(workers, len(efforts)))]

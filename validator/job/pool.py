@@ -1,25 +1,27 @@
 """Judges rows on the local host, from any number of threads. Rows of one problem share a judge process."""
 
-import queue
 import re
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from ...runtime.errors import KernelIndexError
-from ...runtime.files import mentions_full_disk
+from ...runtime.files import has_room, mentions_full_disk
 from ..records import DISK_FULL, CheckResult, Environment, Settings, Task, Verdict
 from .client import ForkServer, ServerInfo
 from .device import Device, WorkerSlot
+from .isolation import triton_cache
 from .supervision import Limits
 from .variations import Variations
 
 _FROM_INDUCTOR = re.compile(r"^ *def call\(", re.MULTILINE)
 # What the interpreter may say about code that the compiler rejects.
 _INTERPRETED = ("pass", "inconclusive", "mismatch", "bypassed", "runtime_error", "wrapper_fault")
+_ROOM = 16 << 20  # bytes on a disk that are enough for any one build
 
 
 class Judged(NamedTuple):
@@ -40,6 +42,14 @@ def problem_of(task: Task) -> object:
     if not task.is_answer and _FROM_INDUCTOR.search(task.triton_code or ""):
         return None
     return (task.entry_point, task.python_code, task.variation) if task.python_code and task.triton_code else None
+
+
+def _blames_disk(verdict: Verdict) -> bool:
+    return verdict.status != "pass" and mentions_full_disk(verdict.detail)
+
+
+def _disks_have_room() -> bool:
+    return all(has_room(folder, _ROOM) for folder in (Path(tempfile.gettempdir()), triton_cache()))
 
 
 class Pool:
@@ -92,16 +102,22 @@ class Pool:
         device, slot = self._take_slot(problem)
         try:
             start = time.monotonic()
-            verdict, solved = device.judge(slot, task)
-            if self._compiler and solved and task.variation != "non_contiguous":
-                verdict = self._compiler.reviewed(task, verdict)
-            if verdict.status != "pass" and mentions_full_disk(verdict.detail):
+            verdict = self._verdict(device, slot, task)
+            if _blames_disk(verdict) and _disks_have_room():  # another row may have filled one for a while
+                verdict = self._verdict(device, slot, task)
+            if _blames_disk(verdict) and not _disks_have_room():
                 verdict = Verdict("unsupported", DISK_FULL, verdict.detail)
             return Judged(task.code_hash, verdict, time.monotonic() - start)
         finally:
             with self._changed:
                 slot.users -= 1
                 self._changed.notify()
+
+    def _verdict(self, device: Device, slot: WorkerSlot, task: Task) -> Verdict:
+        verdict, solved = device.judge(slot, task)
+        if self._compiler and solved and task.variation != "non_contiguous":
+            return self._compiler.reviewed(task, verdict)
+        return verdict
 
     def _take_slot(self, problem: object) -> tuple[Device, WorkerSlot]:
         """Prefer the slot that has this problem's reference, then one whose process has started."""
@@ -180,35 +196,3 @@ class _Compiler:
             self._pool.close()
         if self._server:
             self._server.close()
-
-
-def judge_all(judge: Callable[[Task], Judged], tasks: Iterable[Task], size: int) -> Iterator[Judged]:
-    """Call `judge` for each of `tasks`, on `size` threads, and yield the results in the order of completion.
-
-    If the caller stops early, no further task starts. The threads end with their present task or with its workers.
-    """
-    waiting, lock, stopped = iter(tasks), threading.Lock(), threading.Event()
-    finished: queue.SimpleQueue[Judged | BaseException | None] = queue.SimpleQueue()
-
-    def serve() -> None:
-        try:
-            while not stopped.is_set():
-                with lock:
-                    task = next(waiting, None)
-                if task is None:
-                    break
-                finished.put(judge(task))
-            finished.put(None)
-        except BaseException as error:
-            finished.put(error)
-
-    try:
-        for _ in range(size):
-            threading.Thread(target=serve, daemon=True).start()
-        for _ in range(size):
-            while (result := finished.get()) is not None:
-                if isinstance(result, BaseException):
-                    raise result
-                yield result
-    finally:
-        stopped.set()

@@ -12,7 +12,7 @@ from ...store import reading
 from ...store.rows import rows_of
 from ..records import Task
 from ..signatures.files import KernelRow, kernel_rows, lacks_inputs
-from .order import Effort, effort, longest_first
+from .order import Effort, effort
 
 _ENTRIES = """entries LEFT JOIN verdicts USING (entry_id, code_hash) WHERE (
 {where}
@@ -78,9 +78,9 @@ class Selection:
             self._kernel_rows[row.result_hash] = row
         self._spans |= spans
 
-    def longest_first(self) -> list[str]:
-        """The code hashes, in the order in which to start them."""
-        return longest_first({code_hash: span.effort for code_hash, span in self._spans.items()})
+    def efforts(self) -> dict[str, Effort]:
+        """Each code hash, with a guess at how long it takes."""
+        return {code_hash: span.effort for code_hash, span in self._spans.items()}
 
     def entries(self, code_hash: str) -> int:
         """How many of the selected entries have the code `code_hash`."""

@@ -6,8 +6,8 @@ from collections import deque
 from .client import ForkServer
 from .worker import Process
 
-MOST_SPARES = 4
-_ROWS_PER_SPARE = 4  # in a batch, where a few spares smooth out the times at which rows end
+MOST_SPARES = 8
+_ROWS_PER_SPARE = 2  # in a batch, where a few spares smooth out the times at which rows end
 
 
 class Spares:

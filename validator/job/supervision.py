@@ -39,7 +39,7 @@ class Supervision:
     """One row on `worker`.
 
     Args:
-        start_solution: Returns a process for the row's solution, once that has started.
+        start_solution: Returns a process for the row's solution, once that has started. The caller ends it afterwards.
         reserve: Waits until this many bytes of the GPU are the row's.
         turns: Gives a row the GPU to itself.
     """
@@ -74,8 +74,6 @@ class Supervision:
         finally:
             row.socket.close()
             self._turns.release(self)
-            if self.solution:
-                self.solution.end()
         if verdict.spoiled:
             self._worker.end()
         return verdict

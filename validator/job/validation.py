@@ -15,8 +15,10 @@ from ...store.runs import latest_results
 from ..patches import untested_notice
 from ..records import DISK_FULL, Settings
 from ..runs import Journal, Run, judged, merge_journals, new_run, unfinished_run
+from .batch import judge_all
 from .machine import ResourceRequest
-from .pool import Judged, judge_all
+from .order import schedule
+from .pool import Judged
 from .report import ValidationReport, ranked
 from .selection import Selection
 from .settings import check_settings
@@ -69,7 +71,7 @@ def validate(
             with suppress(IndexBusyError):  # so that `where` sees what an interrupted job left
                 merge_journals(db, 0)
         selection = Selection(spool, db, where, wait, builds=settings.backend == "compile")
-        if not (chosen := selection.longest_first()):
+        if not (chosen := selection.efforts()):
             return ValidationReport(None, 0, 0, ())
         request = ResourceRequest(len(chosen), workers, memory_limit)
         with runner.worker_group(request) as (pool, host, size):
@@ -82,16 +84,16 @@ def validate(
             if run is not fresh:
                 notice(f"Resuming run {run.run_id}.")
                 done |= judged(db, run.key, run.run_id, wait)
-            waiting = [code_hash for code_hash in chosen if code_hash not in done]
+            waiting = {code_hash: effort for code_hash, effort in chosen.items() if code_hash not in done}
             if active := bool(waiting) or run is not fresh:
-                results = judge_all(pool.judge, map(selection.task, waiting), size)
+                results = judge_all(pool.judge, schedule(waiting, size, selection.task))
                 _save_results(db, run, _with_progress(results, selection, waiting, progress))
         _merge(db, wait)  # while the workers exit
         return _report(db, run.run_id if active else None, run.key, selection, waiting, wait)
 
 
 def _with_progress(
-    results: Iterable[Judged], selection: Selection, waiting: list[str], progress: Progress
+    results: Iterable[Judged], selection: Selection, waiting: Iterable[str], progress: Progress
 ) -> Iterable[Judged]:
     statuses: Counter[str] = Counter()
     total = sum(map(selection.entries, waiting))
@@ -122,7 +124,7 @@ def _merge(db: Path, wait: float) -> None:
 
 
 def _report(
-    db: Path, run_id: str | None, key: str, selection: Selection, new: list[str], wait: float
+    db: Path, run_id: str | None, key: str, selection: Selection, new: Iterable[str], wait: float
 ) -> ValidationReport:
     with reading(db, wait) as con:
         latest = con.execute(_LATEST, [key]).fetchall()

@@ -27,6 +27,7 @@ from .tracing import trace
 from .tuning import TIME, TUNE, Tuning
 
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
+_WITHOUT_WAITING = {"non_blocking": True}  # else each weight waits for the other workers on the GPU
 
 
 class Runner:
@@ -42,7 +43,7 @@ class Runner:
         self._program: Program | None = None
         self._layout = ""
         self._models: list[torch.nn.Module] = []
-        self._refilled: tuple[list[Any], Values] | None = None
+        self._held: tuple[list[Values], list[Any], Values] | None = None
         self._results: list[tuple[torch.Tensor, torch.Tensor]] = []  # earlier outputs, each with a copy
         self._stopwatch = Stopwatch(backend.device) if backend.device in CLOCKS else None
         self._last_timed: object = None
@@ -86,10 +87,10 @@ class Runner:
         """Construct the solution anew, with each of `weights` in its place, and move it to the device."""
         assert self._program
         self._models = [model for model in self._models if size_in_bytes(model.parameters()) < _KEPT_BYTES]
-        self._refilled = None
         model = self._construct(injection := Injection(weights))
         injection.finish(model)
-        self._models.append(model.to(self._backend.device) or model)
+        own_method = type(model).to is not torch.nn.Module.to  # which may take no options
+        self._models.append(model.to(self._backend.device, **({} if own_method else _WITHOUT_WAITING)) or model)
         self._side = Side(model, self._example)
         self._side.layout = self._layout
         if self._function:
@@ -121,14 +122,18 @@ class Runner:
     def _builds_only(self) -> bool:
         return not self._backend.computes  # its launches reach our hook as warm-ups
 
-    def run_again(self, inputs: Values, seed: int, keep: bool) -> Call:
-        """Like `run`, but on the same tensors each time, refilled. `keep` holds the result for `overwritten`."""
-        self._refilled = self._refilled or self._side.arguments(inputs, self._backend.device)
-        args, tensors = self._refilled
+    def hold(self, choices: list[Values]) -> None:
+        """Keep these sets of inputs for `run_again`, and make the tensors that it refills."""
+        self._held = choices, *self._side.arguments(choices[0], self._backend.device)
+
+    def run_again(self, choice: int, seed: int, keep: bool) -> Call:
+        """Like `run`, on the same tensors each time, refilled with one held set. `keep` is for `overwritten`."""
+        assert self._held
+        choices, args, tensors = self._held
         for name, tensor in tensors.items():
-            tensor.copy_(inputs[name])
+            tensor.copy_(choices[choice][name], non_blocking=True)
         with self._keeping_result(tensors) if keep else nullcontext():
-            return self._observed(args, tensors, inputs, seed)
+            return self._observed(args, tensors, choices[choice], seed)
 
     @contextmanager
     def _keeping_result(self, inputs: Values) -> Iterator[None]:
@@ -142,8 +147,9 @@ class Runner:
 
     def overwritten(self) -> bool:
         """Whether a result that `run_again` kept has changed since."""
-        results, self._results, self._refilled = self._results, [], None
-        return any(not torch.equal(leaf.nan_to_num(), copy.nan_to_num()) for leaf, copy in results)
+        results, self._results, self._held = self._results, [], None
+        changed = (pair for pair in results if not torch.equal(*pair))  # or they hold a NaN
+        return any(not torch.equal(leaf.nan_to_num(), copy.nan_to_num()) for leaf, copy in changed)
 
     def _call(self, inputs: Values, seed: int, around: AbstractContextManager[Any]) -> Outcome:
         @contextmanager

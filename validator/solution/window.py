@@ -5,27 +5,18 @@ expected results.
 """
 
 import ctypes
-from functools import cache
+from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
 
 import torch
+
+from ..backends.cuda_driver import call
 
 _LAZY_PEER_ACCESS = 1
 
 
 class _Handle(ctypes.Structure):
     _fields_ = (("reserved", ctypes.c_ubyte * 64),)
-
-
-@cache
-def _driver() -> ctypes.CDLL:
-    return ctypes.CDLL("libcuda.so.1")
-
-
-def _call(name: str, *arguments: Any) -> None:
-    if code := getattr(_driver(), name)(*arguments):
-        raise OSError(f"{name} failed with CUDA error {code}")
 
 
 class Window:
@@ -35,11 +26,11 @@ class Window:
         torch.cuda.synchronize()  # makes torch's context this thread's current one
         self._address, self._owned = ctypes.c_uint64(), handle is None
         if handle is None:
-            _call("cuMemAlloc_v2", ctypes.byref(self._address), ctypes.c_size_t(size))
-            _call("cuIpcGetMemHandle", ctypes.byref(exported := _Handle()), self._address)
+            call("cuMemAlloc_v2", ctypes.byref(self._address), ctypes.c_size_t(size))
+            call("cuIpcGetMemHandle", ctypes.byref(exported := _Handle()), self._address)
             handle = bytes(exported)
         else:
-            _call(
+            call(
                 "cuIpcOpenMemHandle_v2",
                 ctypes.byref(self._address),
                 _Handle.from_buffer_copy(handle),
@@ -55,4 +46,6 @@ class Window:
     def close(self) -> None:
         """Free the buffer, if this process allocated it."""
         if self._owned:
-            _driver().cuMemFree_v2(self._address)
+            with suppress(OSError):  # the device is lost
+                call("cuCtxSynchronize")  # a copy out of it may be under way
+                call("cuMemFree_v2", self._address)

@@ -4,6 +4,7 @@ import json
 import socket
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import is_dataclass
 from typing import Any
 
@@ -22,27 +23,36 @@ _MAX_JSON = 1 << 28  # bytes
 
 
 class Wire:
-    """One end of the connection. GPU tensors pass through `window` once both ends have opened it."""
+    """One end of the connection. The two ends take turns, and only the one whose turn it is writes to `window`.
+
+    GPU tensors pass through the window once both ends have opened it. Each wait for the GPU also waits for the other
+    workers on it, so the last copy out of the window is not waited for until the reply is sent.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self.socket = connection
         self.window: Window | None = None
+        self._copied: torch.cuda.Event | None = None  # follows the last copy out of the window
         connection.settimeout(None)
 
     def send(self, value: object) -> None:
         """Send `value`: plain values, lists, tuples, dictionaries, tensors and the known records."""
         tensors: list[torch.Tensor] = []
         text = json.dumps(self._encode(value, tensors)).encode()
+        if self._copied:
+            with suppress(RuntimeError):  # after a CUDA fault the message must still go out, to report it
+                self._copied.synchronize()
         self.socket.sendall(_LENGTH.pack(len(text)) + text)
         for tensor in tensors:
             if not tensor.is_cuda:
                 self.socket.sendall(_bytes(tensor).numpy().data)
-        for pieces in self._windowfuls(tensors):
+        for number, pieces in enumerate(self._windowfuls(tensors)):
+            if number:
+                self._read(bytearray(1))
             for piece, shared in pieces:
                 shared.copy_(piece)
             torch.cuda.synchronize()
             self.socket.sendall(b".")
-            self._read(bytearray(1))
 
     def receive(self) -> Any:
         """Return the next value. Raises EOFError if the other process is gone, and ValueError for noise."""
@@ -54,12 +64,14 @@ class Wire:
         for tensor in tensors:
             if not tensor.is_cuda:
                 self._read(_bytes(tensor).numpy().data)
-        for pieces in self._windowfuls(tensors):
+        for number, pieces in enumerate(self._windowfuls(tensors)):
+            if number:
+                torch.cuda.synchronize()
+                self.socket.sendall(b".")
             self._read(bytearray(1))
             for piece, shared in pieces:
                 piece.copy_(shared)
-            torch.cuda.synchronize()
-            self.socket.sendall(b".")
+            self._copied = torch.cuda.current_stream().record_event()
         return value
 
     def _read(self, buffer: Any) -> Any:

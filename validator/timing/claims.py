@@ -41,6 +41,7 @@ class Claims:
         self._clock.wait()
         start = perf_counter()
         answer = self._runner.timed(inputs, trial.seed, calls, idle)
+        self._clock.wait()  # until the result has left the shared buffer
         round_trip = 1e6 * (perf_counter() - start)
         match answer:
             case (Outcome(leaves=list()) as outcome, float(claimed)) if math.isfinite(claimed):
