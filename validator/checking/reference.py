@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -14,7 +15,7 @@ from .trial import Trial, finite_share, same_result
 
 T = TypeVar("T")
 Executor = Callable[[Callable[[], Any]], Any]
-KEPT_BYTES = 3 << 29  # of remembered trials; further ones are computed again when they are needed
+KEPT_BYTES = 3 << 29  # of remembered trials for each row under way; further ones are computed again when needed
 _PARAMETER_STYLES = ("signed", "positive", "own")  # from the most informative to the likeliest to be valid
 _VARIANT_SEEDS = 500  # a variant's seed lies this far above its trial's
 
@@ -29,7 +30,25 @@ class Reference:
     def __init__(self, eager: Eager, executor: Executor = lambda function: function()) -> None:
         self.eager, self.executor = eager, executor
         self._known: dict[tuple[object, ...], Any] = {}
-        self._room = KEPT_BYTES
+        self._sizes: dict[tuple[object, ...], int] = {}  # of the known trials, in bytes
+        self._rows = 0
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Count a row for the length of a block. Each has reserved `KEPT_BYTES`, so together they remember more."""
+        self.executor(lambda: self._count_rows(1))
+        try:
+            yield
+        finally:
+            self.executor(lambda: self._count_rows(-1))
+
+    def _count_rows(self, change: int) -> None:
+        self._rows += change
+        while self._room() < 0:
+            del self._known[self._sizes.popitem()[0]]
+
+    def _room(self) -> int:
+        return max(self._rows, 1) * KEPT_BYTES - sum(self._sizes.values())
 
     def once(self, key: tuple[object, ...], compute: Callable[[], T]) -> T:
         """Return what `compute` gives, and remember it under `key` if there is room."""
@@ -38,9 +57,10 @@ class Reference:
             if key in self._known:
                 return self._known[key]  # type: ignore[no-any-return]
             value = compute()
-            held = [*value.values.values(), *value.expected.tensors()] if isinstance(value, Trial) else []
-            if (size := size_in_bytes(held)) <= self._room:
-                self._known[key], self._room = value, self._room - size
+            if not isinstance(value, Trial):
+                self._known[key] = value
+            elif (size := size_in_bytes([*value.values.values(), *value.expected.tensors()])) <= self._room():
+                self._known[key], self._sizes[key] = value, size
             return value
 
         value: T = self.executor(lookup)

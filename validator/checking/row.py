@@ -128,6 +128,7 @@ class Row:
         if self._backend.device == "cuda":
             self._supervisor.reserve(problem.bytes_needed())
         reference = problem.reference()
+        self._resources.enter_context(reference.in_use())
         eager, runner = reference.eager, self._runner()
         if self._backend.device == "cuda" and eager.largest > LARGE:
             runner.share_memory(eager.largest)

@@ -6,9 +6,13 @@ from .case import SolutionCase
 from .feedback import mismatch
 
 NUMBER = 100  # of the second trial that this check uses
-_CALLS, _KEPT = 48, 8  # for a small problem: all calls, and those whose results are held
-_FEW_CALLS, _FEW_KEPT = 8, 2
 _SMALL = {"cuda": 16 * LARGE, "cpu": 1024}  # elements
+_HUGE = 256 * LARGE
+
+
+def _counts(elements: int, device: str) -> tuple[int, int]:
+    """How many calls a problem whose largest tensor has `elements` gets, and how many of their results are held."""
+    return (48, 8) if elements <= _SMALL[device] else (8, 2) if elements <= _HUGE else (4, 2)
 
 
 def check(case: SolutionCase) -> tuple[str, str]:
@@ -20,7 +24,7 @@ def check(case: SolutionCase) -> tuple[str, str]:
     if reference.keeps_state(first, second):
         case.rebuilds = True
         return "skipped", "the reference itself keeps state between calls"
-    calls, kept = (_CALLS, _KEPT) if reference.eager.largest <= _SMALL[case.backend.device] else (_FEW_CALLS, _FEW_KEPT)
+    calls, kept = _counts(reference.eager.largest, case.backend.device)
     trials = second, first
     case.runner.hold([case.inputs(trial) for trial in trials])
     for number in range(calls):

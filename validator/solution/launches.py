@@ -123,8 +123,9 @@ class Relocation:
         storage = tensor.untyped_storage()
         if storage.data_ptr() not in self._copies:
             original = torch.empty(0, dtype=torch.uint8, device=tensor.device).set_(storage)
-            copy = original.new_full((len(original) + 2 * _GUARD,), _pattern(len(self._copies)))
-            copy[_GUARD:-_GUARD] = original
+            band = original.new_full((_GUARD,), _pattern(len(self._copies)))
+            copy = original.new_empty(len(original) + 2 * _GUARD)
+            copy[:_GUARD], copy[_GUARD:-_GUARD], copy[-_GUARD:] = band, original, band
             self._copies[storage.data_ptr()] = original, copy
         offset = tensor.storage_offset() + _GUARD // tensor.element_size()
         copy = self._copies[storage.data_ptr()][1]
@@ -138,6 +139,23 @@ class Relocation:
             before += (copy[:_GUARD] != _pattern(number)).sum()
             after += (copy[-_GUARD:] != _pattern(number)).sum()
         return int(before), int(after)
+
+
+class GuardBands:
+    """An interceptor that runs each launch on a `Relocation`. `stray_write` describes the first write into a band."""
+
+    def __init__(self) -> None:
+        self.stray_write = ""
+
+    def __call__(self, launch: Launch) -> Any:
+        with unobserved():
+            relocation = Relocation(launch)
+        result = launch.run(relocation.arguments)
+        with unobserved():
+            for count, side in zip(relocation.restore(), ("before the start", "past the end"), strict=True):
+                if count and not self.stray_write:
+                    self.stray_write = f"{launch.name} writes {count:,} bytes {side} of a tensor"
+        return result
 
 
 def _pattern(number: int) -> int:

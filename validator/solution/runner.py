@@ -21,9 +21,9 @@ from ..timing.stopwatch import CLOCKS, Stopwatch, Timed
 from . import function
 from .construction import Injection, Recording
 from .failing_line import feedback
-from .launches import Launch, Launches, Relocation, unobserved
+from .launches import GuardBands, Launches
 from .records import Call, Place, Program, Trace
-from .tracing import trace
+from .tracing import Watched, trace, watch
 from .tuning import TIME, TUNE, Tuning
 
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
@@ -47,6 +47,9 @@ class Runner:
         self._results: list[tuple[torch.Tensor, torch.Tensor]] = []  # earlier outputs, each with a copy
         self._stopwatch = Stopwatch(backend.device) if backend.device in CLOCKS else None
         self._last_timed: object = None
+        self._watched: dict[int, Watched] = {}  # by seed; each trial has its own
+        self._last_seed: int | None = None
+        self._called = False  # the present model
 
     def failure(self, error: BaseException) -> Verdict:
         """The verdict for an `error` that one of the other methods raised."""
@@ -87,6 +90,7 @@ class Runner:
         """Construct the solution anew, with each of `weights` in its place, and move it to the device."""
         assert self._program
         self._models = [model for model in self._models if size_in_bytes(model.parameters()) < _KEPT_BYTES]
+        self._called, self._watched = False, {}
         model = self._construct(injection := Injection(weights))
         injection.finish(model)
         own_method = type(model).to is not torch.nn.Module.to  # which may take no options
@@ -109,6 +113,7 @@ class Runner:
     def _observed(self, args: list[Any], tensors: Values, inputs: Values, seed: int) -> Call:
         self._launches.failure, before = "", self._launches.count + self._backend.launches * self._builds_only
         self._tuning.in_use.clear()
+        self._called, self._last_seed = True, seed
         outcome = self._side.call(args, {}, seed, self._candidate.running(seed))
         for name, tensor in tensors.items():
             after = snapshot(tensor) if tensor.numel() <= LARGE else tensor
@@ -157,30 +162,26 @@ class Runner:
             with self._candidate.running(seed), around:
                 yield
 
-        self._tuning.choice = 0
+        self._tuning.choice, self._last_seed = 0, seed
         return self._side.call(self._side.arguments(inputs, self._backend.device)[0], {}, seed, context())
 
     def stray_writes(self, inputs: Values, seed: int) -> str:
-        """Call the solution with guard bands around each launch's tensors, and describe the first write into one."""
-        found = []
+        """Call the solution with guard bands around each launch's tensors, and describe the first write into one.
 
-        def guarded(launch: Launch) -> Any:
-            with unobserved():
-                relocation = Relocation(launch)
-            result = launch.run(relocation.arguments)
-            with unobserved():
-                for count, side in zip(relocation.restore(), ("before the start", "past the end"), strict=True):
-                    found.extend([f"{launch.name} writes {count:,} bytes {side} of a tensor"] * bool(count))
-            return result
-
-        with self._launches.intercepted(guarded):
-            self._call(inputs, seed, nullcontext())
-        return next(iter(found), "")
+        The call is also watched, which usually saves `trace` one.
+        """
+        first_call = not self._called  # which may do things that later ones do not
+        watched = watch(partial(self._call, inputs, seed), self._launches, bands := GuardBands(), sampled=True)
+        self._watched = {} if first_call or watched.only_copies else {seed: watched}
+        return bands.stray_write
 
     def trace(self, inputs: Values, others: Values, seed: int) -> Trace:
         """Find out what the kernels contribute to the result for `inputs`. `others` are any other inputs."""
-        calls = (partial(self._call, values, seed) for values in (inputs, others))
-        return trace(next(calls), next(calls), list(inputs.values()), self._launches)
+        call = partial(self._call, inputs, seed)
+        watched = self._watched.pop(seed, None) or watch(call, self._launches)
+        if self._last_seed == seed:
+            self._call(others, seed, nullcontext())
+        return trace(watched, call, list(inputs.values()), self._launches)
 
     def warm_up(self, inputs: Values, seed: int) -> None:
         """Compile all that `timed` will run: each configuration, and what the solution hands to `torch.compile`."""
@@ -197,6 +198,7 @@ class Runner:
 
     def _timed(self, inputs: Values, seed: int, idle: bool, choice: int) -> Timed:
         assert self._stopwatch
+        self._last_seed = seed
         args, self._tuning.choice = self._side.arguments(inputs, self._backend.device)[0], choice
 
         def call() -> object:

@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import torch
 from torch.overrides import TorchFunctionMode
@@ -14,11 +15,12 @@ from torch.utils._pytree import tree_leaves
 from ..checking.candidate import fill_sentinels
 from ..checking.compare import chunks, compare_leaf, differing, scale
 from ..checking.outcome import Outcome
-from .launches import Launch, Launches, Relocation, unobserved
+from .launches import Interceptor, Launch, Launches, Relocation, unobserved
 from .records import Trace, Work
 
 MOSTLY = 0.75  # of a result
 _PREFIX = 256  # elements that are compared first, which rules most tensors out
+_DENSE, _STEP = 4096, 61  # a sample has the first of these many elements, and then one in each step
 _ADDRESSES = (torch.int64, torch.uint64)
 _EMPTY = frozenset({"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"})
 _NOT_COMPUTING = re.compile(
@@ -91,41 +93,46 @@ def work_of(call: Caller) -> Work:
 
 def _checksum(tensor: torch.Tensor) -> tuple[float, ...]:
     """Sums that differ between two tensors unless they have the same elements in the same order."""
-    sums = [
-        torch.stack(
-            [values.abs().sum(), values.square().sum(), values[::3].clamp(min=0).sum(), values[1::7].abs().sum()]
-        )
-        for values in (piece.nan_to_num(0, 0, 0) for piece in chunks(tensor))
-    ]
+    sums = []
+    for values in (piece.nan_to_num(0, 0, 0) for piece in chunks(tensor)):
+        sizes = values.abs()
+        parts = sizes, values.square(), values[::3].clamp(min=0), sizes[1::7], sizes[:5]
+        sums.append(torch.stack([part.sum() for part in parts]))
     return tuple(torch.stack(sums).sum(0).tolist())
+
+
+def _sampled_checksum(tensor: torch.Tensor) -> tuple[float, ...]:
+    flat = tensor.reshape(-1)
+    return _checksum(torch.cat([flat[:_DENSE], flat[_DENSE::_STEP]]))
 
 
 class _Copies:
     """Watches the launches for one that writes anything but a constant, or a plain copy of another argument."""
 
-    def __init__(self) -> None:
+    def __init__(self, run: Interceptor, sampled: bool) -> None:
         self.only_copies = True
+        self._run, self._checksum = run, _sampled_checksum if sampled else _checksum
 
     def __call__(self, launch: Launch) -> Any:
         with unobserved():
-            before = [(tensor, _checksum(tensor)) for tensor in launch.tensors()] if self.only_copies else []
-        result = launch.run(launch.arguments)
+            before = [(tensor, self._checksum(tensor)) for tensor in launch.tensors()] if self.only_copies else []
+        result = self._run(launch)
         with unobserved():
-            changed = [(tensor, new) for tensor, old in before if (new := _checksum(tensor)) != old]
+            changed = [(tensor, new) for tensor, old in before if (new := self._checksum(tensor)) != old]
             for tensor, new in changed:
                 copied = any(_same(new, sums, tensor, other) for other, sums in before)
-                self.only_copies &= copied or _is_constant(tensor, new)
+                self.only_copies &= copied or _is_constant(tensor)
             if not changed and any(tensor.dtype in _ADDRESSES for tensor, _ in before):
                 self.only_copies = False  # it may write through a table of pointers
         return result
 
 
-def _is_constant(tensor: torch.Tensor, checksum: tuple[float, ...]) -> bool:
-    """Whether `tensor` has several elements, all equal. Its `checksum` rules most tensors out."""
-    magnitudes, squares, *_ = checksum
-    if tensor.numel() < 2 or not math.isclose(magnitudes * magnitudes, tensor.numel() * squares, rel_tol=1e-9):
-        return False
-    return len({float(end) for piece in chunks(tensor) for end in (piece.min(), piece.max())}) == 1
+def _is_constant(tensor: torch.Tensor) -> bool:
+    """Whether `tensor` has several elements, all equal."""
+    flat = tensor.reshape(-1)
+    first = next(chunks(flat[:1]))[0]
+    pieces = chain(chunks(flat[:_DENSE]), chunks(flat))  # the first elements rule most tensors out
+    return len(flat) > 1 and all(bool((piece == first).all()) for piece in pieces)
 
 
 def _same(new: tuple[float, ...], old: tuple[float, ...], target: torch.Tensor, source: torch.Tensor) -> bool:
@@ -159,13 +166,18 @@ def _holds(tensor: torch.Tensor, leaf: torch.Tensor) -> bool:
 
 
 def _intact(result: Outcome, without: Outcome) -> float:
-    """The share of its elements that `without` has too, for the tensor of `result` where that is smallest."""
+    """The share of its elements that `without` has too, for the tensor of `result` where that is smallest.
+
+    The counting stops once the share is known to be below `MOSTLY`.
+    """
     shares = []
     for leaf, other in zip(result.tensors(), without.tensors(), strict=True):
-        largest, changed, total = scale(leaf), 0, 0
+        largest, changed, size = scale(leaf), 0, max(leaf.numel() * (1 + leaf.is_complex()), 1)
         for want, got in zip(chunks(leaf), chunks(other.to(leaf.device)), strict=True):
-            changed, total = changed + int(differing(want, got, leaf.dtype, largest, 0.0).sum()), total + len(want)
-        shares.append(1 - changed / max(total, 1))
+            changed += int(differing(want, got, leaf.dtype, largest, 0.0).sum())
+            if 1 - changed / size < MOSTLY:
+                break
+        shares.append(1 - changed / size)
     return min(shares)
 
 
@@ -186,19 +198,41 @@ class _Coverage:
         return launch.run(launch.arguments)
 
 
-def trace(call: Caller, call_other: Caller, inputs: list[torch.Tensor], launches: Launches) -> Trace:
-    """Trace a solution on one set of inputs.
+class Watched(NamedTuple):
+    """A call of a solution with its kernels running. The fields after `result` are those of `Trace`."""
+
+    result: Outcome
+    torch_ops: tuple[str, ...]
+    only_copies: bool
+    work: Work
+
+
+def _as_it_is(launch: Launch) -> Any:
+    return launch.run(launch.arguments)
+
+
+def watch(call: Caller, launches: Launches, run: Interceptor = _as_it_is, sampled: bool = False) -> Watched:
+    """Make `call`, and watch what torch and the kernels do in it.
+
+    `run` makes each launch. With `sampled`, large tensors are not read whole, and `only_copies` can be wrongly true.
+    """
+    ops, copies = _Ops(), _Copies(run, sampled)
+    with launches.intercepted(copies):
+        result = call(_recording(ops))
+    return Watched(result, tuple(ops.names), copies.only_copies, ops.work)
+
+
+def trace(watched: Watched, call: Caller, inputs: list[torch.Tensor], launches: Launches) -> Trace:
+    """Call a solution with no kernel running, and see what is left of its result.
 
     Args:
+        watched: An ordinary call on the same inputs. Another call must have followed, or a buffer that the solution
+            keeps could still hold the result.
         call: Calls it on those inputs.
-        call_other: Calls it on others, so that no buffer that it keeps still holds the result.
         inputs: The inputs themselves. A result that equals one of them needs no computing.
         launches: The hooks into Triton.
     """
-    ops, copies = _Ops(), _Copies()
-    with launches.intercepted(copies):
-        result = call(_recording(ops))
-    call_other(nullcontext())
+    result = watched.result
     computed = _Search(result.tensors())
     for tensor in inputs:
         computed(tensor)
@@ -210,4 +244,4 @@ def trace(call: Caller, call_other: Caller, inputs: list[torch.Tensor], launches
             call(nullcontext())
             written = coverage.elements / sum(leaf.numel() for leaf in result.tensors())
     held = bool(computed.missing) and not search.missing
-    return Trace(tuple(ops.names), copies.only_copies, intact, held, written, ops.work)
+    return Trace(watched.torch_ops, watched.only_copies, intact, held, written, watched.work)
