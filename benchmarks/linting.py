@@ -38,7 +38,8 @@ def main() -> None:
         ours, libcst = map(statistics.median, zip(*runs, strict=True))
         ratios.append(ours / libcst)
         print(f"{len(file.read_bytes().splitlines()):5}{ours:10.2f}{libcst:12.2f}{ratios[-1]:8.2f}   {file}")
-    print(f"median ratio {statistics.median(ratios):.2f}")
+    above = ", ".join(f"{sum(ratio > limit for ratio in ratios)} above {limit}" for limit in (1.5, 2))
+    print(f"median ratio {statistics.median(ratios):.2f}, highest {max(ratios):.2f}; of {len(ratios)} files, {above}")
 
 
 if __name__ == "__main__":
