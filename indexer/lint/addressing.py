@@ -1,6 +1,7 @@
 """Finds the arguments that a kernel addresses without their strides, and the launches that may pass strided ones."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from ..flow import Access, Launch, Polynomial, Value, accesses, sources
 from ..flow.accesses import is_read
@@ -20,16 +21,17 @@ def exposed(file: File, launch: Launch, strict: bool) -> dict[str, Origin]:
         launch: The launch.
         strict: Whether to report vectors and flattened tensors too, and not to rely on the project's callers.
     """
-    origins = {name: _origin(file, launch, name, strict) for name in launch.arguments}
+    has_stride = cache(partial(_has_stride, launch=launch))
+    origins = {name: _origin(file, launch, name, strict, has_stride) for name in launch.arguments}
     return {name: origin for name, origin in origins.items() if origin}
 
 
-def _origin(file: File, launch: Launch, name: str, strict: bool) -> Origin | None:
+def _origin(file: File, launch: Launch, name: str, strict: bool, has_stride: Callable[[Value], bool]) -> Origin | None:
     """The kernel is looked at first, because following the tensor may read much of the project."""
     if name in launch.kernel.constexprs:
         return None
     own = [each for each in accesses(launch.kernel) if name in each.arguments and launch.constants.reaches(each.value)]
-    tensor, steps = launch.arguments[name], {step for each in own for step in _steps(each, launch)}
+    tensor, steps = launch.arguments[name], {step for each in own for step in _steps(each, has_stride)}
     if False not in steps or not (origin := Tracker(file, False, strict).origin(tensor, launch.caller)):
         return None
     if origin.entry and not strict and (_is_vector(own, launch) or (True in steps and _is_lookup(name, origin))):
@@ -51,15 +53,15 @@ def violation(launch: Launch, origins: dict[str, Origin]) -> Violation:
     return Violation(launch.value.line, message, launch.kernel)
 
 
-def _steps(access: Access, launch: Launch) -> Iterator[bool]:
+def _steps(access: Access, has_stride: Callable[[Value], bool]) -> Iterator[bool]:
     """For each index in the address of `access`, yield whether a stride multiplies it."""
     if access.is_tiled:
         strides = access.tile.argument(2, "strides") if access.tile else None
-        yield from (_has_stride(each, launch) for each in (strides.args if strides and strides.op == "tuple" else ()))
+        yield from map(has_stride, strides.args if strides and strides.op == "tuple" else ())
         return
     for term in access.address.terms:
         atoms = list(Polynomial({term: 1}).atoms())
-        if any(atom.op == "opaque" and atom.value and _has_stride(atom.value, launch) for atom in atoms):
+        if any(atom.op == "opaque" and atom.value and has_stride(atom.value) for atom in atoms):
             yield True
         elif any(atom.op in _INDEXES for atom in atoms):
             yield False

@@ -45,6 +45,8 @@ def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
     if file.embedded or any(_minds_limit(launch.host.values) for launch in launches):
         return
     products = [each for access in accesses(kernel) for each in _products(access)]
+    if not any("int32" in dtypes for _, _, dtypes in products):
+        return
     wide_axes = max((_grid_axes(access) for access, _, dtypes in products if dtypes == {"int64"}), default=0)
     widened = {access for access, _, dtypes in products if "int32" not in dtypes}
     every: Sequence[Launch | None] = launches or [None]

@@ -21,25 +21,29 @@ class Names(NamedTuple):
     bound: frozenset[str]
 
 
-def compiled_parts(statement: cst.CSTNode) -> Iterator[cst.CSTNode]:
-    """Yield the nodes of `statement` that the compiler visits. It needs no message of a `static_assert` that holds."""
-    stack = [statement]
+@lru_cache(maxsize=CACHED_LINES)
+def compiled_parts(statement: cst.CSTNode) -> list[cst.CSTNode]:
+    """Return the nodes of `statement` that the compiler visits. It needs no message of a `static_assert` that holds."""
+    found, stack = [], [statement]
     while stack:
-        yield (node := stack.pop())
+        found.append(node := stack.pop())
+        if type(node) is cst.Name:
+            continue
         if type(node) is cst.Call and dotted(node.func).endswith("static_assert"):
             stack += [*node.args[:1], node.func]
         elif type(node) is cst.Attribute or type(node) is cst.Arg:
             stack.append(node.value)
         elif type(node) is cst.FunctionDef:  # defaults may name any global
             stack += [each.annotation for each in reversed(node.params.params) if each.annotation]
-        elif type(node) not in (cst.Name, cst.Lambda, cst.Import, cst.ImportFrom, cst.Raise, cst.ClassDef):
+        elif type(node) not in (cst.Lambda, cst.Import, cst.ImportFrom, cst.Raise, cst.ClassDef):
             stack += reversed(children(node))
+    return found
 
 
 @lru_cache(maxsize=CACHED_LINES)
 def names_in(statement: cst.CSTNode) -> Names:
     """Return the names that `statement` reads and binds."""
-    parts: list[Any] = list(compiled_parts(statement))
+    parts: list[Any] = compiled_parts(statement)
     inner = [each.target for each in parts if type(each) is cst.CompFor or type(each) is cst.NamedExpr]
     inner += [each.name for each in parts if type(each) is cst.AsName]
     at_once = {each.value for target in inner for each in walk(target) if type(each) is cst.Name}

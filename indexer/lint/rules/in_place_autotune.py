@@ -8,7 +8,7 @@ clones the argument does not help, as the kernel still gets the original.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import libcst as cst
 
@@ -72,7 +72,7 @@ def _updates(kernel: Function, launch: Launch | None, protected: set[str]) -> It
             continue
         for name in access.arguments:
             fault = _update(access, name, launch, reads) if access.kind == "store" else is_first and _sum(access, name)
-            if fault and not protected & _aliases(name, launch, access):
+            if fault and not _has_alias(name, protected, launch, access):
                 yield name, Violation(access.value.line, fault, kernel)
         stores += [access] if access.kind == "store" else []
 
@@ -83,19 +83,26 @@ def _are_exclusive(one: Access, other: Access) -> bool:
     return any((test, not holds) in second for test, holds in first)
 
 
-def _aliases(name: str, launch: Launch | None, *both: Access) -> set[str]:
-    """Return the parameters that may get the same tensor as `name` when the accesses `both` are made.
+def _has_alias(name: str, others: Collection[str], launch: Launch | None, *both: Access) -> bool:
+    """Whether one of the parameters `others` may get the same tensor as `name` when the accesses `both` are made.
 
     A tensor that only stands in for an absent one, which a flag keeps the kernel from touching, is no alias.
     """
-    if launch is None:
-        return {name}
+    if name in others or launch is None:
+        return name in others
+    if not _shares_tensor(name, others, launch, {}):  # the conditions, which take time, could only rule out more
+        return False
     given = {launch.kernel.parameters.get(each): value for each, value in launch.arguments.items()}
     tests = assume(guard for each in both for guard in guards_of(each.value)).items()
     flags = ((test.atom.value, holds) for test, holds in tests if test.atom and test.atom.value)
     assumed = assume((given[flag], holds) for flag, holds in flags if flag in given)
-    passed = {each: _tensors(value, assumed) for each, value in launch.arguments.items()}
-    return {name} | {each for each, tensors in passed.items() if tensors & passed.get(name, set())}
+    return _shares_tensor(name, others, launch, assumed)
+
+
+def _shares_tensor(name: str, others: Collection[str], launch: Launch, assumed: Assumed) -> bool:
+    passed = launch.arguments
+    own = _tensors(passed[name], assumed) if name in passed else set()
+    return any(own & _tensors(passed[each], assumed) for each in others if each in passed)
 
 
 def _tensors(argument: Value, assumed: Assumed) -> set[Value]:
@@ -111,7 +118,7 @@ def _sum(atomic: Access, name: str) -> str | None:
 
 def _update(store: Access, name: str, launch: Launch | None, reads: dict[Value, Access]) -> str | None:
     used = set(sources(store.stored, stop=is_read)) if store.stored else set()
-    for read in (each for each in reads.values() if _aliases(name, launch, store, each).intersection(each.arguments)):
+    for read in (each for each in reads.values() if _has_alias(name, each.arguments, launch, store, each)):
         if read.value in used:  # a loop that ends before the store may read other rows than the one that is written
             is_update = set(read.loops) <= set(store.loops) and not _is_idempotent(read, store)
         else:

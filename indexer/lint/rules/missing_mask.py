@@ -57,9 +57,9 @@ def _violations(file: File) -> Iterator[Violation]:
 
 def _padded_index(access: Access) -> Access | None:
     """Return the masked load whose padding `access` uses as an index. Reading at a stated `other` does no harm."""
-    for atom in access.address.factors():
+    for atom in (each for each in access.address.factors() if each.op == "opaque" and len(each.axes) == 1):
         source = next((each for each in accesses(access.kernel) if each.value is atom.value), None)
-        if source and source.mask and len(atom.axes) == 1 and any(map(as_bound, checks(source))):
+        if source and source.mask and any(map(as_bound, checks(source))):
             unmasked = not any(_limits(each, min(atom.axes)) for each in checks(access))
             if unmasked and (source.other is None or access.kind == "store"):
                 return source
