@@ -32,6 +32,7 @@ from kernelindex.api import Judge
 PEERS = ("kernelbench", "kernelgym")
 Pair = tuple[str, str]  # a reference and an answer
 _PEER_TIMEOUT = 40.0  # seconds for a row
+_PAUSE = 2.0  # seconds between two batches, in which a trainer would generate
 _KERNEL_NAME = re.compile(r"@triton\.jit.*\s+def (\w+)")
 _FORKS = multiprocessing.get_context("forkserver")
 
@@ -62,9 +63,10 @@ def with_command(corpus: Path, db: Path, workers: int) -> tuple[int, float]:
 
 
 def with_warm_judge(pairs: list[Pair], workers: int) -> tuple[int, float]:
-    """Return how many of `pairs` pass, and the seconds that they take once the `Judge` has answered another call."""
+    """Return how many of `pairs` pass, and the seconds that they take once the `Judge` has answered another batch."""
     with Judge("gpu", workers=workers) as judge:
-        judge.judge(*next(small_answers()))
+        judge.judge_batch([next(small_answers()) for _ in range(workers)])
+        time.sleep(_PAUSE)
         start = time.perf_counter()
         verdicts = judge.judge_batch(pairs)
         return sum(verdict.status == "pass" for verdict in verdicts), time.perf_counter() - start

@@ -14,7 +14,7 @@ from ..records import Settings, Stage, Task
 from . import isolation
 from .messages import Channel
 
-_IDLE = 0.1  # seconds without a request, after which a solution's process takes the next step of its warm-up
+_IDLE = 0.3  # seconds without a request before a solution's process warms up; in a batch, few are idle for that long
 
 
 def reason(error: Exception) -> str:
@@ -36,9 +36,13 @@ def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
         channel.send({"error": reason(error)})
         return
     channel.send({})
-    if warm and backend.device == "cuda":
+
+    def is_needed(timeout: float = 0.0) -> bool:
+        return bool(select.select([channel.socket], [], [], timeout)[0])
+
+    if warm and backend.device == "cuda" and not is_needed(_IDLE):
         with suppress(Exception):  # the row meets the same error, and reports it
-            warm_up.warm_up(lambda: bool(select.select([channel.socket], [], [], _IDLE)[0]))
+            warm_up.warm_up(is_needed)
     remote.serve(served, channel.socket)
 
 
