@@ -1,5 +1,7 @@
 """The `kernelindex` program. Exit status: 0 done, 1 a check found something, 2 it could not run, 130 Ctrl-C."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -25,6 +27,9 @@ def _run() -> int:
 def main() -> None:
     """Run the command in `sys.argv`, and exit with its status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start an unused, busy thread for each core
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own clears far more memory than it uses
+    gc.set_threshold(50_000)  # with the default of 700, importing the libraries sets off hundreds of collections
+    atexit.register(gc.freeze)  # so that no last collection searches all that is about to go anyway
     logging.getLogger("kernelindex").addHandler(logging.StreamHandler())
     try:
         with interruptible():

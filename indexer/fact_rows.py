@@ -27,7 +27,7 @@ def as_parquet(rows: Sequence[Row]) -> bytes:
     except _UNSTORABLE:
         table = pa.Table.from_pylist([_without_unstorable(row) for row in rows], _schema())
     file = pa.BufferOutputStream()
-    pq.write_table(table, file, compression="lz4", write_statistics=False)
+    pq.write_table(table, file, compression="lz4", use_dictionary=False, write_statistics=False)
     return file.getvalue().to_pybytes()
 
 

@@ -1,6 +1,6 @@
 """Puts a source's finished facts into the index, in place of those it had."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from .removal import drop
 KEPT = "kept.parquet"  # in a job's folder: the rows that were left out because the index has their facts
 PROJECT_FILES = "project_files.parquet"
 FACT_TABLES = [*MODULE_TABLES, *TRITON_TABLES]
+_FILES_AT_A_TIME = 32  # whose facts are in memory
 # The fields of `Manifest` that are columns of `sources`, and that make a source be indexed again when they change.
 _DESCRIBING = (
     "location",
@@ -64,6 +65,7 @@ def merge(
     Returns:
         The source's totals, and lines for the user on what was replaced and what could not be read.
     """
+    con.execute("SET threads = 1")  # two take twice the CPU time, and finish no sooner
     placed = place(con, declared, taken)
     name, manifest = placed.name, with_earlier_license(declared, placed.earlier)
     before = remarks.rows_of(con, placed.replaced)
@@ -147,8 +149,7 @@ def _insert(con: duckdb.DuckDBPyConnection, name: str, files: list[str]) -> None
     for table in ("entries", "texts"):
         columns = ", ".join(f'"{column}"' for column in definitions()[table].columns if column in held)
         con.execute(f"INSERT INTO {table} BY NAME SELECT {columns} FROM {BATCHES} WHERE key IS NOT NULL", given)
-    for table in held.intersection(FACT_TABLES):  # work that an earlier release saved lacks the later tables
-        insert_facts(con, table, given)
+    insert_facts(con, name, files, held.intersection(FACT_TABLES))  # an earlier release's work lacks the later tables
     con.execute(
         "INSERT INTO problems BY NAME SELECT source, position, entry_id, raw, "
         f"unnest(problems, max_depth := 2) FROM {BATCHES}",
@@ -156,9 +157,14 @@ def _insert(con: duckdb.DuckDBPyConnection, name: str, files: list[str]) -> None
     )
 
 
-def insert_facts(con: duckdb.DuckDBPyConnection, table: str, given: Mapping[str, object]) -> None:
-    """Add one table's rows from a job's batches. `given` has the parameters of `BATCHES`."""
-    con.execute(f"INSERT INTO {table} BY NAME SELECT entry_id, unnest({table}, max_depth := 2) FROM {BATCHES}", given)
+def insert_facts(con: duckdb.DuckDBPyConnection, source: str, files: list[str], tables: Collection[str]) -> None:
+    """Add the rows of `tables` from the `batch_files` of `source`. A file is slow to open, so each is read once."""
+    for start in range(0, len(files), _FILES_AT_A_TIME):
+        given = {"source": source, "files": files[start : start + _FILES_AT_A_TIME]}
+        con.execute(f"CREATE TEMP TABLE facts AS SELECT entry_id, {', '.join(tables)} FROM {BATCHES}", given)
+        for table in tables:
+            con.execute(f"INSERT INTO {table} BY NAME SELECT entry_id, unnest({table}, max_depth := 2) FROM facts")
+        con.execute("DROP TABLE facts")
 
 
 def unchanged(

@@ -135,7 +135,7 @@ def _replace_facts(con: duckdb.DuckDBPyConnection, source: str, files: list[str]
         chosen = f"entry_id IN (SELECT entry_id FROM {BATCHES})"
         for table in FACT_TABLES:
             con.execute(f"DELETE FROM {table} WHERE {chosen}", given)
-            insert_facts(con, table, given)
+        insert_facts(con, source, files, FACT_TABLES)
         values = ", ".join(f"{column} = fresh.{column}" for column in _DERIVED)
         con.execute(f"UPDATE entries SET {values} FROM {BATCHES} fresh WHERE entries.entry_id = fresh.entry_id", given)
         con.execute(_ANSWERS, given)
