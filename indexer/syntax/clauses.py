@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 
 import libcst as cst
 
-from .limits import CACHED_TREES, LONGEST_CACHED, exceeded
-from .templates import PARSE_ERRORS, parse_statement
+from .limits import CACHED_LINES, CACHED_TREES, LONGEST_CACHED, exceeded
+from .templates import PARSE_ERRORS, has_template, parse_statement
 
 _KEYWORD = re.compile(
     r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
@@ -51,6 +51,28 @@ def lone_keyword(text: str) -> str | None:
     return keyword if is_alone else None
 
 
+def valid_lone_keyword(text: str) -> str | None:
+    """Return the `lone_keyword` of the logical line `text`, if the line's shape is known to be valid."""
+    return _valid_lone_keyword(text) if len(text) <= LONGEST_CACHED else None
+
+
+@lru_cache(maxsize=CACHED_LINES)
+def _valid_lone_keyword(text: str) -> str | None:
+    keyword = lone_keyword(text)
+    return keyword if keyword is not None and not exceeded(text) and has_template(*_completed(keyword, text)) else None
+
+
+def _completed(keyword: str, text: str) -> tuple[str, str, str]:
+    """Return `text` between what makes a whole statement of it."""
+    before, after = _WRAPPERS.get(keyword, ("", ""))
+    filler = "\n case _: pass" if keyword == "match" else " pass" if _opens_block(keyword, text) else ""
+    return before, text, f"{filler}{after}\n"
+
+
+def _opens_block(keyword: str, text: str) -> bool:
+    return keyword not in ("", "@") and text.endswith(":")
+
+
 def _keyword(text: str) -> str:
     return found[found.lastindex or 0] if (found := _KEYWORD.match(text)) else ""
 
@@ -59,17 +81,14 @@ def _parse(text: str, in_match: bool = False) -> Clause:
     if limit := exceeded(text):
         return Clause(error=limit)
     keyword = "case" if in_match else _keyword(text)
-    before, after = _WRAPPERS.get(keyword, ("", ""))
-    opens = keyword not in ("", "@") and text.endswith(":")
-    filler = "\n case _: pass" if keyword == "match" else " pass" if opens else ""
     try:
-        statement = parse_statement(before, text, f"{filler}{after}\n")
+        statement = parse_statement(*_completed(keyword, text))
     except PARSE_ERRORS:
         return Clause(error="invalid syntax")
     if not keyword:
         return Clause("", None, tuple(cast(cst.SimpleStatementLine, statement).body))
     header = _unwrap(keyword, statement)
-    suite = None if opens or keyword == "@" else getattr(header, "body", None)
+    suite = None if _opens_block(keyword, text) or keyword == "@" else getattr(header, "body", None)
     return Clause(keyword, header, tuple(suite.body) if suite else ())
 
 

@@ -1,9 +1,12 @@
 """The names that import statements bind."""
 
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import libcst as cst
 
+from .limits import CACHED_EXPRESSIONS
 from .nodes import dotted
 
 
@@ -27,7 +30,8 @@ class Imported(NamedTuple):
         return self.module if self.alias else self.local
 
 
-def imported(node: cst.CSTNode, package: str | None = None) -> list[Imported]:
+@lru_cache(maxsize=CACHED_EXPRESSIONS)
+def imported(node: cst.CSTNode, package: str | None = None) -> Sequence[Imported]:
     """Return the names that the statement `node` imports, if any. Relative imports are resolved against `package`."""
     if type(node) is cst.Import:
         return [Imported(dotted(item.name), None, _alias(item)) for item in node.names]

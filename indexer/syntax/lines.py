@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
+# A long string ends at the next three quotes, which are quick to find. Escapes matter only if those follow a backslash.
 STRING = (
-    r"'''(?:[^'\\]++|\\.|'(?!''))*+'''"
-    r'|"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+    r"'''(?>(?:[^']++|'(?!''))*+(?<!\\)|(?:[^'\\]++|\\.|'(?!''))*+)'''"
+    r'|"""(?>(?:[^"]++|"(?!""))*+(?<!\\)|(?:[^"\\]++|\\.|"(?!""))*+)"""'
     r"|'(?!'')(?:[^'\\\n]++|\\.)*+'"
     r'|"(?!"")(?:[^"\\\n]++|\\.)*+"'
 )
@@ -27,10 +28,13 @@ def _balanced(depth: int, line_break: str = "") -> str:
 
 # Nearly every line is matched whole by this, which is quicker than reading it in pieces.
 _CONTINUES = rf"|\n(?!{_NEW_STATEMENT.pattern})"
-_PLAIN_LINE = re.compile(rf"(\n*+)( *+)({_balanced(3)})(#[^\n]*+)?\n", re.DOTALL)
+_COMMENT = re.compile(r"#[^\n]*+")
+_ABOVE = rf"(?: *+(?:{_COMMENT.pattern})?\n)*+"  # blank lines and comments
+_PLAIN_LINE = re.compile(rf"({_ABOVE})(?:( *+)({_balanced(4)})(?:{_COMMENT.pattern})?\n)?", re.DOTALL)
 
 
-class Line(NamedTuple):
+@dataclass(slots=True, unsafe_hash=True)  # not frozen, which would make it slow to create
+class Line:
     """A logical line without its indentation and comments. Line breaks inside it are kept."""
 
     number: int
@@ -53,21 +57,22 @@ def logical_lines(text: str) -> Iterator[Line]:
     number, position = 1, 0
     comments: list[str] = []  # those above the next line
     while position < len(text):
-        if plain := _PLAIN_LINE.match(text, position):
-            blank, spaces, code, comment = plain.groups()
-            number += len(blank)
-            if code:
-                yield Line(number, len(spaces), code.rstrip(" "), tuple(comments), None, len(spaces))
+        for plain in _PLAIN_LINE.finditer(text, position):
+            above, spaces, code = plain.groups()
+            if above:
+                number += above.count("\n")
+                comments += _COMMENT.findall(above)
+            if not code:
+                break
+            yield Line(number, len(spaces), code.rstrip(" "), tuple(comments) if comments else (), None, len(spaces))
+            number += 1 + code.count("\n") if "\n" in code else 1
+            if comments:
                 comments = []
-            elif comment:
-                comments.append(comment)
-            number, position = number + 1 + (code.count("\n") if "\n" in code else 0), plain.end()
-        else:
-            line, end = _any_line(text, position, number, comments)
-            if line:
-                yield line
-                comments = []
-            number, position = number + text.count("\n", position, end), end
+        line, position = _any_line(text, plain.end(), number, comments)
+        if line:
+            yield line
+            comments = []
+        number += text.count("\n", plain.end(), position)
 
 
 def _any_line(text: str, position: int, number: int, comments: list[str]) -> tuple[Line | None, int]:

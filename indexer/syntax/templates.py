@@ -1,69 +1,152 @@
 """Statements that differ only in their names, numbers and strings share one parse.
 
-`buf3 = f(x, 16)` has the shape `a = a(a, 1)`. When a shape recurs, libcst parses it into a template, and each further
-statement's tree is a copy of that with the statement's own words in its leaves.
+`buf3 = f(x, 16)` has the shape `a = a(a, 1)`. libcst parses the first statement of a shape, and its tree is the shape's
+template. A further statement gets new leaves for the words that differ, and new nodes above those. It shares the rest.
 """
 
 import dataclasses
 import keyword
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, NamedTuple, cast
 
 import libcst as cst
 
-from .limits import CACHED_SHAPES, CACHED_WORDS, LONGEST_CACHED
+from .caches import Cache
+from .limits import CACHED_SHAPES, CACHED_WORDS, LONGEST_CACHED, deep_recursion
 from .lines import STRING
 from .nodes import field_getter, is_layout
 
 PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
-_WORD = re.compile(rf"(\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?|\w++(?:{STRING})?|{STRING})", re.DOTALL | re.ASCII)
-_REPLACED = re.compile(
-    r"([A-Za-z_]\w*)|(0|[1-9]\d*)|((?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?)|([rRuU]?['\"][^\ud800-\udfff]*)",
-    re.ASCII,
+_NUMBER = r"\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?"
+_WORD = re.compile(
+    rf"""((?=[\w.'"])(?:[A-Za-z_]\w*+(?!['"])|{_NUMBER}|\w++(?:{STRING})?|{STRING}))""", re.DOTALL | re.ASCII
 )
+_REPLACED = re.compile(
+    r"([A-Za-z_]\w*\Z)|(0\Z|[1-9]\d*\Z)|((?:\d+\.\d*|\.\d+|\d+(?=[eE]))(?:[eE][-+]?\d+)?\Z)|([rRuU]?['\"])", re.ASCII
+)
+_KEPT_STRING = re.compile(r"(?:[bf]r?|r[bf])['\"]", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _PLACEHOLDERS = ("a", "1", "1.", "''")  # for the groups of `_REPLACED`
-_NUMBERED = {"a": "a{}", "1": "{}", "1.": "{}.0", "''": "'{}'"}  # numbered, to match each leaf to its word
 _KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type", "lazy", "_"])
 _LEAVES = frozenset({cst.Name, cst.Integer, cst.Float, cst.SimpleString})
+# The fields with words in the order in which they are written, where libcst declares them in another.
+_WRITTEN_ORDER: dict[type, tuple[str, ...]] = {
+    cst.Arg: ("keyword", "value"),
+    cst.ClassDef: ("decorators", "name", "type_parameters", "bases", "keywords", "body"),
+    cst.FormattedString: (),  # it is one word, which is not replaced
+    cst.FunctionDef: ("decorators", "name", "type_parameters", "params", "returns", "body"),
+    cst.IfExp: ("body", "test", "orelse"),
+    cst.MatchCase: ("pattern", "guard", "body"),
+    cst.Parameters: ("posonly_params", "params", "star_arg", "kwonly_params", "star_kwarg"),
+    cst.TypeAlias: ("name", "type_parameters", "value"),
+    **dict.fromkeys((cst.ExceptHandler, cst.ExceptStarHandler), ("type", "name", "body")),
+}
 
 
-class _Template(NamedTuple):
-    """A tree in flat form, from which copies with other words are built."""
+class _Parsed(NamedTuple):
+    """The first statement of a shape. Most shapes in hand-written code occur once, and need no template."""
 
-    parts: list[Any]  # the root, then the fields of each node and the items of each sequence
-    # For each leaf with a word: its place in `parts`, the index of the word, its class, and its parentheses.
-    leaves: list[tuple[int, int, Any, Any, Any]]
-    # For each node or sequence above them, from the inside: its place, its class, whether it is a node, its parts.
-    steps: list[tuple[int, Any, bool, slice]]
+    tree: cst.CSTNode
+    words: list[str]
+
+
+class _Template:
+    """A tree in flat form, from which trees with other words are built.
+
+    Args:
+        tree: The tree.
+        slots: Each word that another can replace, with its index among all words, from the last to the first. Those
+            that are found as leaves are removed.
+    """
+
+    __slots__ = ("_leaves", "_parts", "_steps")
+
+    def __init__(self, tree: cst.CSTNode, slots: list[tuple[int, str]]) -> None:
+        self._parts: list[Any] = [tree]  # the root, then the fields of each node and the items of each sequence
+        # For each leaf with a word: its place in `_parts`, the index of the word, the word, and a bit of its own.
+        self._leaves: list[tuple[int, int, str, int]] = []
+        # For each node or sequence above them, from the inside: its place, its class, its parts, its leaves' bits.
+        self._steps: list[tuple[int, Any, slice, int]] = []
+        with deep_recursion():
+            self._add(0, slots)
+
+    def _add(self, place: int, slots: list[tuple[int, str]]) -> int:
+        """Flatten the part at `place`, and return the bits of the leaves in it."""
+        parts, bits = self._parts, 0
+        part, start = parts[place], len(parts)
+        kind: type = type(part)
+        if kind in _LEAVES:
+            if slots and part.value == slots[-1][1]:
+                self._leaves.append((place, *slots.pop(), bits := 1 << len(self._leaves)))
+            return bits
+        if kind is tuple:
+            parts += part
+            with_words: Iterable[int] = range(len(part))
+        elif fields := _fields(kind):
+            parts += fields.values(part)
+            with_words = fields.with_words
+        else:
+            return 0
+        content = slice(start, len(parts))
+        for index in with_words:
+            if parts[start + index]:
+                bits |= self._add(start + index, slots)
+        if bits:
+            self._steps.append((place, kind, content, bits))
+        else:
+            del parts[start:]
+        return bits
 
     def fill(self, words: list[str]) -> Any:
         """Build the tree for `words`."""
-        parts = self.parts.copy()
-        for place, word, kind, lpar, rpar in self.leaves:
-            parts[place] = kind(words[word], lpar, rpar)
-        for place, kind, is_node, content in self.steps:
-            parts[place] = kind(*parts[content]) if is_node else kind(parts[content])
+        parts, changed = self._parts.copy(), 0
+        for place, index, word, bit in self._leaves:
+            if words[index] != word:
+                leaf = parts[place]
+                parts[place] = type(leaf)(words[index], leaf.lpar, leaf.rpar)
+                changed |= bit
+        for place, kind, content, bits in self._steps:
+            if changed & bits:
+                parts[place] = tuple(parts[content]) if kind is tuple else kind(*parts[content])
         return parts[0]
+
+
+_shapes: dict[str, _Parsed | _Template | None] = {}  # None for a shape that can have no template
 
 
 def parse_statement(before: str, text: str, after: str) -> cst.CSTNode:
     """Parse `before + text + after` with the same result or exception as `libcst.parse_statement`.
 
     Args:
-        before: Fixed code that precedes the line.
+        before: Fixed code that precedes the line. Its only name is `_`.
         text: The logical line. It must be within the limits that `limits.exceeded` checks.
-        after: Fixed code that follows the line.
+        after: Such code that follows the line.
     """
+    shape, words = _shape(before, text, after)
+    if template := _template(shape):
+        return cast(cst.CSTNode, template.fill(words))
+    tree = cst.parse_statement(f"{before}{text}{after}")
+    if len(_shapes) >= CACHED_SHAPES:
+        _shapes.clear()
+    if shape:
+        _shapes.setdefault(shape, _Parsed(tree, words))
+    return tree
+
+
+def has_template(before: str, text: str, after: str) -> bool:
+    """Return whether `parse_statement` would fill a template, which shows that the statement is valid."""
+    return _template(_shape(before, text, after)[0]) is not None
+
+
+def _shape(before: str, text: str, after: str) -> tuple[str, list[str]]:
+    """Return the shape of a statement and its words. A shape that is not to be cached is empty."""
     parts = _WORD.split(text)
     words = parts[1::2]
-    parts[1::2] = map(_placeholder if len(text) > LONGEST_CACHED else _cached_placeholder, words)
-    shape = "\0".join(parts)
-    recurs = len(shape) <= LONGEST_CACHED and "\0" not in text and next(_sightings(shape))
-    template = _template(before, shape, after) if recurs else None
-    return template.fill(words) if template else cst.parse_statement(f"{before}{text}{after}")
+    parts[1::2] = map(_placeholder if len(text) > LONGEST_CACHED else _placeholders.__getitem__, words)
+    shape = "\0".join([before, *parts, after])
+    return "" if len(shape) > LONGEST_CACHED or "\0" in text else shape, words
 
 
 def _placeholder(word: str) -> str:
@@ -71,68 +154,40 @@ def _placeholder(word: str) -> str:
 
     Keywords, f-strings, bytes and unusual spellings can change the tree, so they are not replaced.
     """
-    found = None if word in _KEYWORDS else _REPLACED.fullmatch(word)
+    is_kept = word in _KEYWORDS or (not word.isascii() and _SURROGATE.search(word))
+    found = None if is_kept else _REPLACED.match(word)
     return _PLACEHOLDERS[found.lastindex - 1] if found and found.lastindex else word
 
 
-_cached_placeholder = lru_cache(maxsize=CACHED_WORDS)(_placeholder)
+_placeholders = Cache(_placeholder, CACHED_WORDS)
 
 
-@lru_cache(maxsize=4 * CACHED_SHAPES)
-def _sightings(shape: str) -> Iterator[int]:
-    """Count how often `shape` was seen before. Most shapes in hand-written code occur once, and need no template."""
-    return count()
+def _template(shape: str) -> _Template | None:
+    """Return the template of `shape`, if a statement of that shape has been parsed and each of its words is a leaf."""
+    known = _shapes.get(shape)
+    if not isinstance(known, _Parsed):
+        return known
+    parts = shape.split("\0")[1:-1]
+    slots = [(index, word) for index, word in enumerate(known.words) if parts[2 * index + 1] in _PLACEHOLDERS][::-1]
+    template = _Template(known.tree, slots)
+    found = _shapes[shape] = template if not slots and _are_tokens(parts) else None
+    return found
 
 
-@lru_cache(maxsize=CACHED_SHAPES)
-def _template(before: str, shape: str, after: str) -> _Template | None:
-    """Build the template for a shape. Return None if it is invalid, or if a word does not parse as exactly one leaf."""
-    parts = shape.split("\0")
-    words = parts[1::2]
-    slots = {_NUMBERED[word].format(index): index for index, word in enumerate(words) if word in _NUMBERED}
-    if not slots or "" in parts[2:-1:2]:  # the parser may tokenise adjacent words differently
-        return None
-    for word, index in slots.items():
-        parts[2 * index + 1] = word
-    try:
-        tree = cst.parse_statement(before + "".join(parts) + after)
-    except PARSE_ERRORS:
-        return None
-    template = _flattened(tree, slots)
-    return template if sorted(leaf[1] for leaf in template.leaves) == list(slots.values()) else None
-
-
-def _flattened(tree: cst.CSTNode, slots: dict[str, int]) -> _Template:
-    """Make a template of `tree`. `slots` has the index of each numbered placeholder among the words."""
-    parts, leaves, steps = template = _Template([tree], [], [])
-    for place in (queue := [0]):
-        part, start = parts[place], len(parts)
-        kind: type = type(part)
-        if kind in _LEAVES and part.value in slots:
-            leaves.append((place, slots[part.value], kind, part.lpar, part.rpar))
-        elif (kind is tuple or kind is list) and part:
-            parts += part
-            queue += range(start, len(parts))
-            steps.append((place, kind, False, slice(start, len(parts))))
-        elif kind not in _LEAVES and (fields := _fields(kind)):
-            parts += fields.values(part)
-            queue += [start + index for index in fields.with_words]
-            steps.append((place, kind, True, slice(start, len(parts))))
-        else:
-            continue  # it has no word in it, so the copies share it
-        parts[place] = None
-    steps.reverse()
-    return template
+def _are_tokens(parts: list[str]) -> bool:
+    """Return whether the parser is sure to take each word of a shape for one token, as it does not `1.5.real`."""
+    unusual = set(parts[1::2]).difference(_PLACEHOLDERS, _KEYWORDS)
+    return "" not in parts[2:-1:2] and all(map(_KEPT_STRING.match, unusual))
 
 
 class _Fields(NamedTuple):
     values: Callable[[object], Iterable[Any]]  # in the order of the constructor's arguments
-    with_words: list[int]  # the indexes of those that can have a word in them
+    with_words: list[int]  # the indexes of those that can have a word in them, in the order of their words
 
 
 @cache
 def _fields(kind: type) -> _Fields | None:
     """Describe the fields of `kind`, if it is a class of nodes that can have a word in them."""
     names = [field.name for field in dataclasses.fields(kind)] if issubclass(kind, cst.CSTNode) else []
-    with_words = [index for index, name in enumerate(names) if not is_layout(name)]
+    with_words = [names.index(name) for name in _WRITTEN_ORDER.get(kind, names) if not is_layout(name)]
     return _Fields(field_getter(names), with_words) if with_words else None

@@ -1,6 +1,7 @@
 """Imports libcst with plain classes for its nodes. As frozen dataclasses, they are slow to define and to create."""
 
 import dataclasses
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,11 @@ _DATACLASS = dataclasses.dataclass
 _ALWAYS_VALID = frozenset(
     {"SimpleWhitespace", "Newline", "TrailingWhitespace", "SimpleStatementLine", "Assign", "Param", "Name", "Integer"}
     | {"Float", "SimpleString", "Attribute", "Subscript", "Call", "Arg", "BinaryOperation", "Tuple", "List"}
+)
+# Half of a tree's nodes are of these classes, which have few distinct values. Equal ones are one object.
+_SHARED = frozenset(
+    {"SimpleWhitespace", "ParenthesizedWhitespace", "Newline", "TrailingWhitespace", "Comma", "Dot", "AssignEqual"}
+    | {"LeftParen", "RightParen", "LeftSquareBracket", "RightSquareBracket"}
 )
 
 
@@ -32,18 +38,33 @@ def _dataclass(kind: Any = None, /, **options: Any) -> Any:
     if not any((base.__module__, base.__name__) == ("libcst._nodes.base", "CSTNode") for base in kind.__mro__):
         return _DATACLASS(kind, **options)
     kind = _DATACLASS(kind, init=False, repr=False, eq=False)
-    kind.__init__ = _first_use
+    if kind.__name__ in _SHARED:
+        kind.__new__, kind.__init__, kind.__reduce__ = staticmethod(_shared_node), object.__init__, _reduced
+    else:
+        kind.__init__ = _first_use
     kind.__eq__, kind.__hash__ = object.__eq__, object.__hash__  # libcst's also go by identity, but in Python
     return kind
 
 
 def _first_use(node: Any, *arguments: object, **keywords: object) -> None:
     """Give the class of `node` its `__init__`, and call that. A short command needs few of the classes."""
-    kind = type(node)
+    kind: Any = type(node)
     kind.__init__ = _constructor(kind)
     kind.__init__(node, *arguments, **keywords)
 
 
+@lru_cache(maxsize=2_000)
+def _shared_node(kind: Any, *arguments: object, **keywords: object) -> Any:
+    _constructor(kind)(node := object.__new__(kind), *arguments, **keywords)
+    return node
+
+
+def _reduced(node: Any) -> tuple[type, tuple[object, ...]]:
+    """Have `copy` and `pickle` pass the fields to the class. They would otherwise assign them to a shared node."""
+    return type(node), tuple(getattr(node, field.name) for field in dataclasses.fields(node))
+
+
+@cache
 def _constructor(kind: Any) -> Any:
     """Compile an `__init__` that assigns the fields of `kind`. A default is made once, as nothing changes a node."""
     fields = dataclasses.fields(kind)

@@ -9,8 +9,9 @@ from fuzz_tools import fuzz
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kernelindex.indexer.syntax import blocks as assembling
 from kernelindex.indexer.syntax import descend, parse
-from kernelindex.indexer.syntax.lines import normalise
+from kernelindex.indexer.syntax.lines import STRING, normalise
 from kernelindex.indexer.syntax.nodes import canonical
 from kernelindex.indexer.syntax.templates import PARSE_ERRORS
 
@@ -111,6 +112,8 @@ def check(text):
         assert (source.error is None) == (tree is not None), source.error
     if tree is not None and source.error is None:
         assert without_try_kind(our_outline(source.body)) == without_try_kind(outline(tree))
+    checked = assembling.check(text)
+    assert (checked.error, list(our_outline(checked.body))) == (source.error, list(our_outline(source.body)))
     lines = normalise(text).split("\n")
     assert all(each.line.text.split("\n")[0].strip() in lines[each.line.number - 1] for each in descend(source.body))
 
@@ -125,3 +128,12 @@ def test_a_program_has_libcsts_statements_or_is_refused_as_libcst_refuses_it(tex
 @given(st.lists(st.sampled_from([*SPLINTERS, *LINES[:8], "if a:", "try:", "\n", "\n"]), max_size=8).map("".join))
 def test_so_has_any_string_of_fragments(text):
     check(text)
+
+
+@fuzz
+@given(st.lists(st.sampled_from(["'", "'''", "\\", "a", "\n"]), max_size=12).map("".join), st.sampled_from("'\""))
+def test_a_long_string_ends_at_its_first_three_quotes_that_are_not_escaped(rest, quote):
+    text = f"'''{rest}".replace("'", quote)
+    plain = re.match(rf"{quote * 3}(?:\\.|[^\\])*?{quote * 3}", text, re.DOTALL)
+    ours = re.match(STRING, text, re.DOTALL)
+    assert (ours and ours[0]) == (plain and plain[0])

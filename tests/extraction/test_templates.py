@@ -1,6 +1,8 @@
 """A tree that is copied from its shape's is the tree that libcst gives."""
 
+import copy
 import random
+import re
 import subprocess
 import sys
 
@@ -8,7 +10,8 @@ import libcst as cst
 import pytest
 
 from kernelindex.indexer.batches import extraction_pool
-from kernelindex.indexer.syntax import descend, nodes, parse, templates
+from kernelindex.indexer.syntax import check, descend, nodes, parse, templates
+from kernelindex.indexer.syntax.caches import Cache
 from kernelindex.indexer.syntax.nodes import canonical, walk
 from kernelindex.indexer.syntax.templates import PARSE_ERRORS, parse_statement
 from kernelindex.runtime.pool import Call, Pool
@@ -25,6 +28,10 @@ FORMS = [
     "del §; assert §", "import §.§ as §", "from .§ import (§, §)", "def §(§, *§: § = §): pass", "class §(§): §",
     "§ § = §", "for § in §: §", "lambda §: -§ @ §", "§ # §", "§ \\\n + §", "{§: §, **§}", "global §",
     "match §:\n case §: pass", "match §:\n case [§, *§] | §(§=§) | {§: §}: pass",
+    "def §[§](§, /, §, *, §=§, **§) -> §: §", "@§\nclass §[§: §](§, §=§, *§): §", "type §[§] = §", "raise § from §",
+    "try: §\nexcept § as §: §\nelse: §\nfinally: §", "try: §\nexcept* § as §: §", "match §:\n case § as § if §: §",
+    "[§ for § in § if § for § in §]", "{§: § for § in §}", "with § as §, §: §", "§: § = (§ := § < § and §)",
+    "if §: §\nelif §: §\nelse: §", "while §: § += yield §", "assert §[§:§:§, §], §", "§ = f'{§}' + §",
 ]  # fmt: skip
 
 
@@ -48,6 +55,25 @@ def test_any_words_give_libcsts_tree_or_its_error(form):
         assert ours == {outcome(lambda text=text: cst.parse_statement(f"{text}\n"))}, text
 
 
+@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("§§", "§ # §")])
+def test_a_first_statement_whose_words_are_all_alike_is_a_template_for_any(form):
+    """Only their order then tells which leaf is which word."""
+    templates._shapes.clear()
+    numbers = iter(range(100))
+    alike, distinct = form.replace("§", "x"), re.sub("(?<!{)§|§(?!})", lambda _: f"x{next(numbers)}", form)
+    distinct = distinct.replace("§", "x")
+    if not isinstance(outcome(lambda: parse_statement("", alike, "\n")), type):
+        assert templates.has_template("", distinct, "\n")
+        assert parse_statement("", distinct, "\n").deep_equals(cst.parse_statement(f"{distinct}\n"))
+
+
+@pytest.mark.parametrize("form", ["x = .5.y(§)", "x = 1if § else 1", "x = y if'y' in § else 1"])
+def test_a_word_that_holds_several_tokens_is_not_taken_for_the_next_word(form):
+    for word in ("y", "z", "1", "2", "'y'", "'z'"):
+        text = form.replace("§", word)
+        assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n"))
+
+
 def trees(texts):
     return [outcome(lambda text=text: cst.parse_statement(f"{text}\n")) for text in texts]
 
@@ -56,6 +82,17 @@ def test_unfrozen_nodes_give_the_same_trees_and_errors():
     texts = ["b'x' 'y'", *(text for form in FORMS for text in texts_like(form, 5))]
     with Pool(1, "kernelindex.indexer.syntax.unfreezing:unfreeze_nodes") as unfrozen, Pool(1) as plain:
         assert unfrozen.call(call := Call(f"{__name__}:trees", (texts,))) == plain.call(call)
+
+
+def copied_code(text):
+    tree = cst.parse_statement(text)
+    return [cst.Module([each]).code for each in (copy.deepcopy(tree), tree.deep_clone(), tree)]
+
+
+def test_unfrozen_nodes_can_be_copied():
+    text = "f(a , b,\n  c.d,[(e)], k = 1)\n"
+    with extraction_pool(1, None) as pool:
+        assert pool.call(Call(f"{__name__}:copied_code", (text,))) == [text] * 3
 
 
 def is_frozen():
@@ -90,14 +127,13 @@ def test_the_samples_statements_are_libcsts(sample_rows):
                 assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n")), text
 
 
-def test_lines_of_one_shape_cost_two_parses(monkeypatch):
+def test_lines_of_one_shape_cost_one_parse(monkeypatch):
     parsed, real = [], cst.parse_statement
     monkeypatch.setattr(cst, "parse_statement", lambda text: parsed.append(text) or real(text))
-    templates._template.cache_clear()
-    templates._sightings.cache_clear()
+    templates._shapes.clear()
     lines = [f"buf{n} = f{n}(({n}, {n}.5), kind='{n}')" for n in range(50)]
     assert [cst.Module([parse_statement("", line, "\n")]).code for line in lines] == [f"{line}\n" for line in lines]
-    assert len(parsed) == 2
+    assert len(parsed) == 1
 
 
 def test_no_node_stands_twice_in_a_statement():
@@ -113,6 +149,7 @@ def test_a_lazy_parse_gives_the_same_statements(sample_rows):
 
     for text in (next(iter(sample_rows.values()))["triton_code"], "match x:\n case 1: a; b\n case _:\n  match = 1"):
         assert outline(parse(text, lazily=True)) == outline(parse(text))
+        assert outline(check(text)) == outline(parse(text))
     [broken] = parse("x = = 1", lazily=True).body
     assert type(broken.node) is cst.Pass
     [broken] = parse("def f(,):\n x", lazily=True).body
@@ -123,3 +160,9 @@ def test_a_lazy_parse_gives_the_same_statements(sample_rows):
 def test_a_definitions_name_is_libcsts(header):
     [statement] = parse(f"{header} pass").body
     assert statement.name == statement.node.name.value == "a·b"
+
+
+def test_a_cache_gives_its_functions_results_and_keeps_to_its_size():
+    cache = Cache(str, 3)
+    assert [cache[n % 7] for n in range(20)] == [str(n % 7) for n in range(20)]
+    assert len(cache) <= 3
