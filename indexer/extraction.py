@@ -2,10 +2,9 @@
 
 import gc
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import fields, replace
 from functools import lru_cache
-from itertools import repeat
 from typing import Any
 
 from ..runtime.errors import first_line
@@ -41,7 +40,8 @@ def _extract_together(entries: Sequence[Entry | Rejected], graph: ImportGraph) -
         if isinstance(entry, Entry):
             _parse_ahead(entry, graph)
     gc.freeze()
-    rows = list(map(extract, entries, repeat(Project(graph))))
+    with closing(Project(graph)) as project:
+        rows = [extract(entry, project) for entry in entries]
     gc.collect(0)
     return rows
 
@@ -50,7 +50,7 @@ def _parse_ahead(entry: Entry, graph: ImportGraph) -> None:
     """Put the trees of the entry's code in the cache of `source_of`."""
     with suppress(Exception), deep_recursion():  # `extract` meets an exception again, and records it
         entry = _with_final_code(entry)
-        for text in filter(None, (entry.python_code, entry.triton_code, entry.original_triton_code)):
+        for text in filter(None, (entry.python_code, entry.triton_code or entry.original_triton_code)):
             source_of(text, entry.path, graph)
 
 

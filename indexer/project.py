@@ -6,6 +6,8 @@ from functools import lru_cache
 from .flow import Function, Launch, Module
 from .flow.calls import LAUNCH
 from .flow.launch_sites import launch_sites
+from .flow.modules import memoized
+from .flow.statements import forget
 from .import_graph import ImportGraph
 from .import_paths import module_paths
 from .syntax import Source, Statement, descend, parse
@@ -13,6 +15,7 @@ from .syntax.limits import CACHED_FILES
 
 # A module is named after its path, so that a relative import is exact whichever folder the package is installed from.
 _ROOT = "<project>"
+_LETTER = re.compile(r"\w")
 
 
 class Project:
@@ -54,14 +57,18 @@ class Project:
             paths = sorted(self.graph.users(home)) if home else []
             names, found = [function.name], dict.fromkeys([function.module])
             for name in names:
-                word = re.compile(rf"{re.escape(name)}\b(?<!\w{re.escape(name)})")
-                having = (path for path in paths if name in (text := self.graph.texts[path]) and word.search(text))
+                having = (path for path in paths if _mentions(self.graph.texts[path], name))
                 for module in map(self.module, having):
                     found[module] = None
-                    names += sorted(_aliases(module, name, word) - set(names))
+                    names += sorted(_aliases(module, name) - set(names))
             function.memo["users"] = list(found)
         users: list[Module] = function.memo["users"]
         return users
+
+    def close(self) -> None:
+        """Free the analyses of its modules, which must not be used afterwards."""
+        forget(function for module in self._modules.values() for function in module.functions.values())
+        self._modules, self._paths, self._launches = {}, {}, {}
 
     def _load(self, name: str, importer: Module) -> Module | None:
         root, *parts = name.split(".")
@@ -78,7 +85,7 @@ def source_of(text: str, path: str | None = None, graph: ImportGraph | None = No
     return _parsed(path, text) if path and graph and graph.texts.get(path) == text else _parsed_column(text)
 
 
-_parsed_column = lru_cache(maxsize=3)(parse)  # the code columns of one entry
+_parsed_column = lru_cache(maxsize=2)(parse)  # the PyTorch and the Triton code of one entry
 
 
 @lru_cache(maxsize=CACHED_FILES)
@@ -87,19 +94,33 @@ def _parsed(path: str, text: str) -> Source:
     return parse(text)
 
 
-def _aliases(module: Module, name: str, word: re.Pattern[str]) -> set[str]:
-    """Return the globals of `module` that may be `name` or return it. `word` matches `name` as a whole word."""
+def _mentions(text: str, name: str) -> bool:
+    """Return whether `text` has `name` as a whole word. Compiling a pattern for each name would take longer."""
+    start = text.find(name)
+    while start >= 0 and (_LETTER.match(text, start + len(name)) or (start and _LETTER.match(text, start - 1))):
+        start = text.find(name, start + 1)
+    return start >= 0
+
+
+def _aliases(module: Module, name: str) -> set[str]:
+    """Return the globals of `module` that may be `name` or return it."""
     return {
         alias
         for alias, bindings in module.bindings.items()
         for statement, source, _ in bindings
-        if (source.name == name if source else _may_give(module, statement, word))
+        if (source.name == name if source else _may_give(module, statement, name))
     } - {"__all__"}
 
 
-def _may_give(module: Module, statement: Statement, word: re.Pattern[str]) -> bool:
-    """Return whether `statement` is an assignment that uses `word`, or a host function that may return it."""
+def _may_give(module: Module, statement: Statement, name: str) -> bool:
+    """Return whether `statement` is an assignment that uses `name`, or a host function that may return it."""
     if statement.keyword != "def":
-        return bool(word.search(statement.line.text))
-    text = "" if module.functions[statement].is_jit else "\n".join(each.line.text for each in descend(statement.body))
-    return bool(word.search(text)) and "return" in text and not LAUNCH.search(text)
+        return _mentions(statement.line.text, name)
+    return _mentions(_returning_text(module.functions[statement]), name)
+
+
+@memoized
+def _returning_text(function: Function) -> str:
+    """Return the body of `function` if it is a host function that may return something and launches nothing."""
+    text = "" if function.is_jit else "\n".join([each.line.text for each in descend(function.statement.body)])
+    return text if "return" in text and not LAUNCH.search(text) else ""

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from ..syntax.caches import cached_property
 from .modules import Function, memoized
 from .normal_form import polynomial
 from .polynomials import ZERO, Atom, Polynomial

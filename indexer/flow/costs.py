@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import NamedTuple
 
+from ..syntax.caches import cached_property
 from .accesses import Access, accesses, is_read
 from .counting import UncountableError, boolean_conjuncts, count, largest, variables
 from .data import COPIES, data_graph, operands, reduces
@@ -48,9 +48,7 @@ def cost(kernel: Function, grid: tuple[int, ...], numbers: Mapping[str, int]) ->
 def is_countable(kernel: Function) -> bool:
     """Return whether all the code that `kernel` runs was read. A function that was not might access memory."""
     whole = trace(kernel)
-    return whole.complete and not any(
-        each.op == "call" and (not each.data or each.shape is None) for each in whole.values
-    )
+    return whole.complete and all(each.data and each.shape is not None for each in whole.values if each.op == "call")
 
 
 def _arithmetic(kernel: Function) -> Iterator[Value]:

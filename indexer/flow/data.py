@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import Any
 
+from ..syntax.caches import cached_property
 from .accesses import Access, accesses
 from .modules import Function, memoized
 from .shapes import JOINT_REDUCTIONS, is_reduction

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 from ..syntax import Statement
+from ..syntax.caches import cached_property
 from ..syntax.limits import deep_recursion
 from .calls import LAUNCH, apply, default
 from .constants import Constants

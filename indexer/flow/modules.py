@@ -1,12 +1,13 @@
 """A file's functions and global names, and the other files of its project that they come from."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import libcst as cst
 
 from ..syntax import Source, Statement, descend
+from ..syntax.caches import cached_property
 from ..syntax.imports import Imported, imported
 from ..syntax.nodes import dotted
 from .fallbacks import clauses

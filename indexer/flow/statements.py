@@ -1,5 +1,6 @@
 """Evaluates a function's statements in order. Both branches of an `if` are taken, and a loop's body is taken once."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import libcst as cst
@@ -41,6 +42,17 @@ def trace(code: Function | Module) -> Trace:
     return found
 
 
+def forget(functions: Iterable[Function]) -> None:
+    """Free what was worked out about `functions`. The values of their traces must not be used afterwards.
+
+    Those form cycles, which the garbage collector takes several times as long to free.
+    """
+    for function in functions:
+        for value in function.memo["trace"].values if "trace" in function.memo else ():
+            value.args, value.data, value.memo = (), None, None
+        function.memo.clear()
+
+
 def _traced(frame: Frame, function: Function | None) -> Trace:
     try:
         with deep_recursion():
@@ -57,7 +69,7 @@ def run(frame: Frame, function: Function) -> Value:
     if function.lambda_:
         return evaluate(frame, function.lambda_.body)
     for extra in (function.node.params.star_arg, function.node.params.star_kwarg):
-        if isinstance(extra, cst.Param):
+        if type(extra) is cst.Param:
             frame.variables[extra.name.value] = Value("unknown", data=extra.name.value)
     execute(frame, function.statement.body)
     result = frame.returns[-1][1] if frame.returns else constant(None)

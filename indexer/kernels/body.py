@@ -7,14 +7,12 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-import libcst as cst
-
 from ..flow import Function, Value
 from ..flow.lookup import not_in_use, resolve
 from ..flow.modules import memoized
 from ..flow.names import short_name
-from .canonical import hashed_text
-from .kernel_statements import names_read, read_statements
+from ..syntax.limits import CACHED_KERNELS
+from .summary import summary
 
 _KINDS = {"tl": "tl", "tl_math": "tl", "libdevice": "libdevice", "triton_helpers": "helper"}
 _DESCRIPTOR = re.compile(r"\w+\.(load|store|gather|scatter|atomic_\w+)")
@@ -50,7 +48,12 @@ class Body(NamedTuple):
 
     def digest(self, sizes: bool = True) -> str:
         """Return a hash of the canonical text. With `sizes=False`, it ignores the values of integer literals."""
-        return hashlib.sha256((self.text if sizes else _SIZE.sub(" 0", self.text)).encode()).hexdigest()[:16]
+        return _digest(self.text, sizes)
+
+
+@lru_cache(maxsize=2 * CACHED_KERNELS)
+def _digest(text: str, sizes: bool) -> str:
+    return hashlib.sha256((text if sizes else _SIZE.sub(" 0", text)).encode()).hexdigest()[:16]
 
 
 def read_body(kernel: Function, same_text: Mapping[str, Function]) -> Body:
@@ -66,26 +69,33 @@ def read_body(kernel: Function, same_text: Mapping[str, Function]) -> Body:
     alternatives: dict[str, tuple[str, ...]] = {}
     queue = [kernel]
     for function in queue:
-        statements, lines = read_statements(function)
-        counts["loops"] += len([statement for statement in statements if statement.keyword in ("for", "while")])
-        counts["statements"] += len(statements)
+        written = summary(function)
+        counts["loops"] += written.n_loops
+        counts["statements"] += written.n_statements
         meanings = _meanings(function, same_text if function.module is kernel.module else {})
-        for name, count in Counter([name for line in lines for name in line.calls]).items():
-            if used := _classify(meanings[name]):
+        for name, count in written.calls.items():
+            if used := _classify(meanings.get(name, name)):
                 calls[used] += count
                 if others := _alternatives(function, name):
                     alternatives[used[1]] = tuple(sorted(others.union(alternatives.get(used[1], ())) - {used[1]}))
-        for name, key, value in [keyword for line in lines for keyword in line.keywords]:
-            keywords[_callee(meanings.get(name, name)), key, value] += 1
+        for (name, key, value), count in written.keywords.items():
+            keywords[_callee(meanings.get(name, name)), key, value] += count
         queue += dict.fromkeys(each for each in meanings.values() if isinstance(each, Function) and each not in queue)
     for (_, name), count in calls.items():
         counts[_counted_as(name)] += count
-    statements, own = read_statements(kernel)
-    constants = {line.writes: line.constant for line in own if line.writes and line.constant is not None}
-    stores_to = frozenset([name for line in own for name in line.stores_to])
-    returns = any(type(statement.node) is cst.Return and statement.node.value for statement in statements)
-    text = hashed_text(kernel, same_text)
-    return Body(calls, alternatives, keywords, counts, constants, stores_to, tuple(queue[1:]), returns, text)
+    own, text = summary(kernel), "\n".join([summary(each).text for each in _hashed(kernel, same_text)])
+    uses = tuple(queue[1:])
+    return Body(calls, alternatives, keywords, counts, own.constants, own.stores_to, uses, own.returns, text)
+
+
+def _hashed(kernel: Function, same_text: Mapping[str, Function]) -> list[Function]:
+    """Return `kernel` and the functions of its own text that it names, directly or not."""
+    queue, seen = [kernel], set[str]()
+    for function in queue:
+        for name in sorted(summary(function).reads.intersection(same_text) - seen):
+            seen.add(name)
+            queue += [same_text[name]] if same_text[name] is not kernel else []
+    return queue
 
 
 @memoized
@@ -104,17 +114,12 @@ def _is_callee(value: Value) -> bool:
 
 
 def _meanings(function: Function, same_text: Mapping[str, Function]) -> dict[str, Function | str]:
-    """Return the device function or the qualified name behind each name that `function` calls, or passes on."""
-    lines = read_statements(function)[1]
-    local = {name for line in lines for name in line.assigns} | function.declared.keys()
-    found: dict[str, Function | str] = {
-        name: same_text[name] for name in sorted(names_read(function) & same_text.keys())
-    }
-    for name in dict.fromkeys([name for line in lines for name in line.names]):
-        value = None if name.partition(".")[0] in local else resolve(function.module, name)
-        if value and _is_callee(value):
+    """Return the device function or the qualified name behind the names that `function` calls, or passes on."""
+    written = summary(function)
+    found: dict[str, Function | str] = {name: same_text[name] for name in sorted(written.reads.intersection(same_text))}
+    for name in written.global_names:
+        if _is_callee(value := resolve(function.module, name)):
             found[name] = value.data
-        found.setdefault(name, name)
     return found
 
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from ..flow import Function, Module
 from ..flow.lookup import member
-from ..syntax import descend
+from ..syntax.caches import cached_property
 from ..syntax.limits import CACHED_KERNELS
 from ..syntax.lines import normalise
 from .body import Body, read_body
-from .kernel_statements import names_read
+from .summary import summary
 
 T = TypeVar("T")
 
@@ -66,18 +66,13 @@ def _shared_results(key: Hashable) -> dict[object, Any]:
 
 def _key(function: Function) -> Hashable | None:
     """Return all that the trace of `function` depends on, or None if that includes other code of its project."""
-    module, header = function.module, function.statement.line
-    names = sorted(names_read(function) & module.bindings.keys())
+    module, written = function.module, summary(function)
+    names = sorted(written.reads.intersection(module.bindings))
     values = [member(module, name) for name in names]
     has_defaults = any(each.default for each in function.declared.values())
     if module.star_imports or has_defaults or any(not value or value.op != "external" for value in values):
         return None
-    lines = (statement.line for statement in descend(function.statement.body))
-    return (
-        header.text.partition("(")[2],
-        "".join(f"{line.number - header.number} {line.indent} {line.text}\0" for line in lines),
-        *((name, value.data) for name, value in zip(names, values, strict=True) if value),
-    )
+    return written, *[(name, value.data) for name, value in zip(names, values, strict=True) if value]
 
 
 @lru_cache(maxsize=2)

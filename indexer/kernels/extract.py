@@ -8,8 +8,10 @@ from functools import partial
 
 from ..flow import Module
 from ..flow.idioms import idioms
+from ..flow.statements import forget
 from ..project import Project, source_of
 from ..records import Counts, DeviceFunction, KernelCall, KernelIdiom, Problem, TritonFacts
+from ..syntax import check
 from ..syntax.limits import deep_recursion
 from . import graphs, tuning
 from .breaks import fusion_breaks
@@ -84,7 +86,7 @@ def _problems(program: Program, field: str) -> tuple[Problem, ...]:
 
 def _read_both_columns(clean: str, original: str) -> tuple[Program, dict[str, GeneratedKernel], tuple[Problem, ...]]:
     """Return the program to use, the generated kernels of both columns, and the problems of both."""
-    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), source_of(original)
+    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), check(original)
     problems, generated = _problems(program, CLEAN), program.generated | find_generated(raw)
     if program.problem:
         fallback = read_program(Module(raw), original, ORIGINAL)
@@ -154,5 +156,6 @@ def _facts(program: Program, generated: dict[str, GeneratedKernel], problems: tu
         ),
         breaks=guarded(failures, "fusion breaks", partial(fusion_breaks, program, launched)),
     )
+    forget(kernel.function for kernel in program.kernels.values())
     imported = (launch_row(launch, {})._replace(kernel_path=path) for launch, path in host.imported_launches)
     return facts._replace(problems=(*problems, *dict.fromkeys(failures)), launches=(*facts.launches, *imported))

@@ -22,6 +22,7 @@ _NEEDS_CALL = {
 _LONGEST_NAME = 12  # in words
 
 
+@lru_cache(maxsize=1_000)
 def category(name: str, heuristic: str | None) -> str:
     """Return a kernel's category from its Inductor decorator `heuristic`, or else its `name`, or else `custom`."""
     if heuristic and heuristic in _CATEGORIES.values():
@@ -86,7 +87,7 @@ def lacks_call(op: str, calls: Iterable[str]) -> bool:
 
     Inductor also names a kernel after the ops that computed its inputs, such as the ReLU before a matrix product.
     """
-    return op in _NEEDS_CALL and not any(re.search(_NEEDS_CALL[op], call) for call in calls)
+    return op in _NEEDS_CALL and not re.search(_NEEDS_CALL[op], " ".join(calls))
 
 
 def done_elsewhere(op: str, neighbours: Collection[str], other_ops: Collection[str], has_dot: bool) -> bool:

@@ -1,12 +1,13 @@
 """Finds the kernels that Inductor declares, with their metadata."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import libcst as cst
 
 from ..syntax import Source
+from ..syntax.caches import cached_property
 from ..syntax.clauses import parse_clause
 from ..syntax.nodes import dotted, literal
 from .fused import category, from_comments
@@ -18,7 +19,8 @@ _DTYPES = {"i1": "bool", "bf16": "bfloat16"}
 _DTYPE_KINDS = {"fp": "float", "i": "int", "u": "uint"}
 
 
-class GeneratedKernel(NamedTuple):
+@dataclass
+class GeneratedKernel:
     """A kernel as Inductor declares it: with a decorator, under a comment that lists its ATen ops.
 
     Until torch 2.16 the kernel is embedded in a string, which is parsed only if no plain copy of it exists.
@@ -30,13 +32,13 @@ class GeneratedKernel(NamedTuple):
     embedded: bool
     offset: int = 0  # lines before the one where the string starts
 
-    @property
+    @cached_property
     def heuristic(self) -> str | None:
         """The name of Inductor's decorator on the kernel, such as `pointwise`."""
         match = _HEURISTIC.search(self.source)
         return match[1] if match else None
 
-    @property
+    @cached_property
     def signature(self) -> dict[object, str]:
         """Each argument's dtype, by position or by name."""
         match = _SIGNATURE.search(self.source)
@@ -48,15 +50,18 @@ def find_generated(source: Source) -> dict[str, GeneratedKernel]:
     found = {}
     ops = None  # of the last comment. Imports and device functions may stand between it and its kernel
     for statement in source.body:
-        node, line = statement.node, statement.line
-        if (listed := from_comments((*statement.decorators, statement)[0].line.comments)) is not None:
+        line = statement.line
+        comments = statement.decorators[0].line.comments if statement.decorators else line.comments
+        if (listed := from_comments(comments) if comments else None) is not None:
             ops = listed
-        if type(node) is cst.FunctionDef and statement.decorators:
+        if statement.decorators and type(node := statement.node) is cst.FunctionDef:
             decorator = statement.decorators[0].line.text
             named = ops is not None and category(node.name.value, None) != "custom"
             if decorator.startswith("@triton_heuristics.") or named:
                 found[node.name.value], ops = GeneratedKernel(line.number, decorator, ops, False), None
-        elif "async_compile" in line.text and type(node) is cst.Assign and type(call := node.value) is cst.Call:
+        elif "async_compile" in line.text and type(node := statement.node) is cst.Assign:
+            if type(call := node.value) is not cst.Call:
+                continue
             texts = [literal(arg.value) for arg in call.args if not arg.keyword]
             if dotted(call.func) == "async_compile.triton" and texts and isinstance(texts[-1], str):
                 offset = line.number - 1 + _LONG_STRING.split(line.text, 1)[0].count("\n")

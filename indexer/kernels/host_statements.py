@@ -50,8 +50,10 @@ class HostStatement(NamedTuple):
 
 def tensor_names(node: cst.CSTNode) -> tuple[str, ...]:
     """Return the names of the variables that an argument refers to, looking through views and lists."""
-    while type(node) is cst.Subscript or (type(node) is cst.Call and node.args and dotted(node.func) in _VIEWS):
-        node = node.value if isinstance(node, cst.Subscript) else node.args[0].value
+    if type(node) is cst.Subscript:
+        return tensor_names(node.value)
+    if type(node) is cst.Call and node.args and dotted(node.func) in _VIEWS:
+        return tensor_names(node.args[0].value)
     if type(node) is cst.Call and type(node.func) is cst.Attribute and node.func.attr.value == "contiguous":
         return tensor_names(node.func.value)
     if type(node) is cst.List or type(node) is cst.Tuple:
@@ -59,6 +61,7 @@ def tensor_names(node: cst.CSTNode) -> tuple[str, ...]:
     return (node.value,) if type(node) is cst.Name else ()
 
 
+@lru_cache(maxsize=100)
 def item_bytes(dtype: str | None) -> int | None:
     """Return the bytes in one element of torch's `dtype`, or None if it is not known."""
     bits = re.search(r"\d+", dtype or "")

@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from ..flow import Function
-from ..flow.modules import assigned_names, memoized
-from ..syntax import Statement, descend
+from ..flow.modules import assigned_names
 from ..syntax.limits import CACHED_LINES
 from ..syntax.nodes import as_int, canonical, code, dotted, literal, walk
 
@@ -24,15 +22,16 @@ class KernelStatement(NamedTuple):
     keywords: tuple[tuple[str, str, str], ...]  # the function that is called, the keyword, and its value
     names: tuple[str, ...]  # dotted; those that are called, or passed to a call
     assigns: tuple[str, ...]
-    reads: frozenset[str]
+    reads: tuple[str, ...]
     writes: str | None
     has_effect: bool
     constant: int | None
-    stores_to: frozenset[str]
+    stores_to: tuple[str, ...]
 
 
 @lru_cache(maxsize=CACHED_LINES)
-def _analyse(node: cst.CSTNode) -> KernelStatement:
+def read_statement(node: cst.CSTNode) -> KernelStatement:
+    """Return what the statement `node` does."""
     target = node.targets[0].target if type(node) is cst.Assign and len(node.targets) == 1 else None
     target = node.target if type(node) is cst.AnnAssign else target
     value = getattr(node, "value", None) if type(target) is cst.Name or type(node) is cst.Expr else None
@@ -66,22 +65,9 @@ def _analyse(node: cst.CSTNode) -> KernelStatement:
     )
 
 
-def _names(nodes: list[cst.CSTNode]) -> frozenset[str]:
-    return frozenset([node.value for node in nodes if type(node) is cst.Name])
+def _names(nodes: list[cst.CSTNode]) -> tuple[str, ...]:
+    return tuple([node.value for node in nodes if type(node) is cst.Name])
 
 
 def _method(call: cst.Call) -> str:
     return f".{call.func.attr.value}" if type(call.func) is cst.Attribute else ""
-
-
-@memoized
-def read_statements(function: Function) -> tuple[list[Statement], list[KernelStatement]]:
-    """Return the statements of `function`, nested ones included, and what each does."""
-    statements = list(descend(function.statement.body))
-    return statements, [_analyse(statement.node) for statement in statements]
-
-
-@memoized
-def names_read(function: Function) -> frozenset[str]:
-    """Return every name that occurs in the body of `function`, other than as the target of an assignment."""
-    return frozenset[str]().union(*[line.reads for line in read_statements(function)[1]])
