@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
@@ -11,13 +12,12 @@ from ...runtime.errors import KernelIndexError
 from ..records import Task, Verdict
 from .admission import Ledger, Turns
 from .client import ForkServer
-from .spares import MOST_SPARES, Spares
+from .spares import CONCURRENT_STARTS, Spares
 from .supervision import Limits, PollutedError, Supervision
 from .worker import Process, Worker
 
 T = TypeVar("T")
 _RETRY_DELAYS = (0.5, 2.0, 8.0)  # seconds between tries to start a process; another row may be filling the GPU
-_CONCURRENT_STARTS = 4  # CUDA creates contexts one at a time, so more would delay them all
 _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loaded
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
 
@@ -38,7 +38,7 @@ class Device:
     def __init__(self, server: ForkServer, name: str, size: int, limits: Limits) -> None:
         self._server, self._name, self._limits = server, name, limits
         self.slots = [WorkerSlot() for _ in range(size)]
-        self._starts, self._ledger = threading.Semaphore(_CONCURRENT_STARTS), Ledger()
+        self._starts, self._ledger = threading.Semaphore(CONCURRENT_STARTS), Ledger()
         self._turns = Turns(lambda spared: server.pause(name, spared))
         self._spares = Spares(server, name, size)
 
@@ -51,7 +51,7 @@ class Device:
         """Start the first judge process. The GPU's free memory at that time is what the rows share."""
         worker = self.slots[0].worker = Worker(self._server, self._name, self._limits.memory)
         if free := worker.free_memory:
-            contexts = 2 * len(self.slots) + min(len(self.slots) + 1, MOST_SPARES)
+            contexts = 2 * len(self.slots) + self._spares.most
             self._ledger.capacity = max(free - contexts * _CONTEXT_BYTES, _MIN_CAPACITY * free)
         return worker
 
@@ -89,7 +89,7 @@ class Device:
 
     def _attempt(self, slot: WorkerSlot, task: Task, size: float) -> tuple[Verdict, Worker, bool]:
         """Judge `task` once, holding `size` bytes of the GPU from the start."""
-        ticket, solutions = object(), list[Process]()
+        ticket, solutions = object(), list[Future[Process]]()
         try:
             self._ledger.reserve(ticket, size)
             if slot.problem is not None:
@@ -114,11 +114,11 @@ class Device:
             else:
                 self._end(solutions, ticket)
 
-    def _end(self, solutions: list[Process], ticket: object) -> None:
+    def _end(self, solutions: list[Future[Process]], ticket: object) -> None:
         """End a row's `solutions`, and then release the GPU memory that it has reserved."""
-        with suppress(KernelIndexError):  # the fork server has ended, and they with it
-            for process in solutions:
-                process.end()
+        for process in solutions:
+            with suppress(KernelIndexError):  # it did not start, or has ended with the fork server
+                process.result().end()
         self._ledger.release(ticket)
 
     def _worker(self, slot: WorkerSlot) -> Worker:
@@ -128,12 +128,11 @@ class Device:
                     slot.worker = _patiently(lambda: Worker(self._server, self._name, self._limits.memory))
             return slot.worker
 
-    def _solution(self, taken: list[Process]) -> Process:
-        """Wait until the last process in `taken` has started. Another is added if there is none, or it has failed."""
-        if not taken or taken[-1].ended:
+    def _solution(self, taken: list[Future[Process]]) -> Process:
+        """Return the last process in `taken`, once it has started. One is added if there is none, or it failed."""
+        if not taken or taken[-1].exception():
             taken.append(self._spares.take())
-        taken[-1].wait_until_started()
-        return taken[-1]
+        return taken[-1].result()
 
 
 def _patiently(start: Callable[[], T]) -> T:
