@@ -25,7 +25,7 @@ from importlib import import_module
 from pathlib import Path
 
 from judge import answers as small_answers
-from validation import command, whole_command
+from validation import validated
 
 from kernelindex.api import Judge
 
@@ -53,13 +53,6 @@ def answer_groups(pairs: list[Pair], problems: int, answers: int, seed: int) -> 
         for reference in random.Random(seed).sample(list(real), problems)
         for number in range(answers)
     ]
-
-
-def with_command(corpus: Path, db: Path, workers: int) -> tuple[int, float]:
-    """Return how many rows of `corpus` pass, and the seconds that `validate` takes with its start-up."""
-    command("index", str(corpus), f"--db={db}")
-    statuses, seconds = whole_command(db, "gpu", workers)
-    return statuses["pass"], seconds
 
 
 def with_warm_judge(pairs: list[Pair], workers: int) -> tuple[int, float]:
@@ -120,7 +113,8 @@ def main() -> None:
             accepted, ours = with_warm_judge(pairs, options.workers)
         else:
             db = options.keep_db or folder / "index.duckdb"
-            accepted, ours = with_command(options.solutions, db, options.workers)
+            statuses, ours = validated(options.solutions, db, "gpu", options.workers)
+            accepted = list(statuses.values()).count("pass")
         print(f"{'kernelindex':12}{ours:7.1f} s, accepts {accepted} of {len(pairs)}", flush=True)
         for peer in options.peers:
             accepted, seconds = with_peer(peer, pairs, options.workers, folder / peer)

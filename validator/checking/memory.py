@@ -16,6 +16,7 @@ from .side import build
 # How many copies the two processes hold at the worst moment: of the inputs, of the weights, and of a call's peak.
 _INPUTS, _WEIGHTS, _PEAKS = 5, 5, 3
 _TRIALS = 8  # that are remembered, if they fit
+_MOST_OPS = 3000  # on meta tensors a recurrent layer runs step by step, which would take longer than judging it
 
 
 class _Peak(TorchDispatchMode):  # type: ignore[misc]
@@ -23,9 +24,12 @@ class _Peak(TorchDispatchMode):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__()
-        self.live = self.peak = 0
+        self.live = self.peak = self._ops = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        self._ops += 1
+        if self._ops > _MOST_OPS:
+            raise OverflowError
         result = func(*args, **(kwargs or {}))
         if not (func.is_view or func._schema.is_mutable):
             for tensor in _tensors(result):
@@ -43,7 +47,10 @@ def _tensors(value: object) -> list[torch.Tensor]:
 
 
 def bytes_needed(module: ModuleType, entry_point: str, seed: int) -> int:
-    """The estimate for the class `entry_point` of `module`. Code that needs real values counts as far as it gets."""
+    """The estimate for the class `entry_point` of `module`.
+
+    Code that needs real values, or that runs very many ops, counts as far as it gets.
+    """
     inputs = weights = 0
     watch = _Peak()
     with suppress(Exception), torch.device("meta"), torch.no_grad():
