@@ -8,7 +8,7 @@ import torch
 
 from kernelindex.validator.checking.outcome import Outcome
 from kernelindex.validator.solution.launches import GuardBands, Launch
-from kernelindex.validator.solution.tracing import watch
+from kernelindex.validator.solution.watching import watch
 
 COPIES = {
     "copy": lambda source, target: target.copy_(source),

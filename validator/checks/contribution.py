@@ -7,7 +7,8 @@ from itertools import islice
 from ..checking.trial import Trial
 from ..records import StopJudging
 from ..solution.records import Trace
-from ..solution.tracing import MOSTLY, is_computing, work_of
+from ..solution.tracing import MOSTLY
+from ..solution.watching import is_computing, work_of
 from . import repeats
 from .case import PASSED, SolutionCase
 from .extremes import variants

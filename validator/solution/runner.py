@@ -23,8 +23,9 @@ from .construction import Injection, Recording
 from .failing_line import feedback
 from .launches import GuardBands, Launches
 from .records import Call, Place, Program, Trace
-from .tracing import Watched, trace, watch
+from .tracing import trace
 from .tuning import TIME, TUNE, Tuning
+from .watching import Watched, watch
 
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
 _WITHOUT_WAITING = {"non_blocking": True}  # else each weight waits for the other workers on the GPU

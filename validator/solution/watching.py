@@ -1,0 +1,162 @@
+"""Watches a call of a solution: which ops torch runs, and whether the kernels only copy data."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain
+from typing import Any, NamedTuple
+
+import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from ..checking.candidate import fill_sentinels
+from ..checking.compare import chunks
+from ..checking.outcome import Outcome
+from .launches import Interceptor, Launch, Launches, unobserved
+from .records import Work
+
+_DENSE, _STEP = 4096, 61  # a sample has the first of these many elements, and then one in each step
+_ADDRESSES = (torch.int64, torch.uint64)
+_EMPTY = frozenset({"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"})
+_NOT_COMPUTING = re.compile(
+    r"(new_)?(empty|zeros|ones|full)(_like|_strided)?|fill|zero|arange|scalar_tensor|copy|to_copy|clone|cat|stack"
+    r"|constant_pad_nd|repeat|unsafe_view|unsafe_split|resize|set|lift_fresh_copy|pin_memory|(un)?squeeze|t|transpose"
+    r"|as_strided"
+)
+
+Caller = Callable[[AbstractContextManager[Any]], Outcome]  # calls the solution inside the given context
+
+
+def is_computing(op: str) -> bool:
+    """Whether the ATen op of this name computes, and does not just make, move or inspect data."""
+    return not _NOT_COMPUTING.fullmatch(op)
+
+
+class TorchOps(TorchDispatchMode):  # type: ignore[misc]
+    """Records the computing ops that torch runs, and shows every tensor that it writes to `on_tensor`."""
+
+    def __init__(self, on_tensor: Callable[[torch.Tensor], None] = lambda _: None) -> None:
+        super().__init__()
+        self.names: dict[str, None] = {}
+        self.work: Work = {}
+        self._on_tensor = on_tensor
+
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        given = [value for value in tree_leaves((args, kwargs)) if isinstance(value, torch.Tensor)]
+        with unobserved():
+            key = torch._C.DispatchKey.CUDA if any(t.is_cuda for t in given) else torch._C.DispatchKey.CPU
+        if func.namespace not in ("aten", "prim", "prims", "profiler"):
+            with self:  # a custom op: what counts is what runs inside it
+                return func.redispatch(torch._C.DispatchKeySet(key), *args, **(kwargs or {}))
+        result, name = func(*args, **(kwargs or {})), func._schema.name.rpartition(":")[2].strip("_")
+        made = [] if func.is_view else [value for value in tree_leaves(result) if isinstance(value, torch.Tensor)]
+        if made and is_computing(name) and any(tensor.numel() > 1 for tensor in given + made):
+            self.names[name] = None
+        if made and name not in _EMPTY:
+            calls, elements = self.work.get(name, (0, 0))
+            self.work[name] = calls + 1, elements + sum(tensor.numel() for tensor in made)
+        with unobserved():
+            for tensor in made:  # a new buffer may still hold an earlier result
+                fill_sentinels(tensor, 0) if name in _EMPTY else self._on_tensor(tensor)
+        return result
+
+
+class _NumPy(TorchFunctionMode):  # type: ignore[misc]
+    """Adds `numpy` to the `names` of the computing ops when a tensor is handed to NumPy."""
+
+    def __init__(self, names: dict[str, None]) -> None:
+        super().__init__()
+        self._names = names
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "") in ("numpy", "__array__") and args[0].is_floating_point():
+            self._names["numpy"] = None
+        return func(*args, **(kwargs or {}))
+
+
+@contextmanager
+def _recording(ops: TorchOps) -> Iterator[None]:
+    with _NumPy(ops.names), ops:
+        yield
+
+
+def work_of(call: Caller) -> Work:
+    """What torch does during `call`."""
+    call(_recording(ops := TorchOps()))
+    return ops.work
+
+
+def _checksum(tensor: torch.Tensor) -> tuple[float, ...]:
+    """Sums that differ between two tensors unless they have the same elements in the same order."""
+    sums = []
+    for values in (piece.nan_to_num(0, 0, 0) for piece in chunks(tensor)):
+        sizes = values.abs()
+        parts = sizes, values.square(), values[::3].clamp(min=0), sizes[1::7], sizes[:5]
+        sums.append(torch.stack([part.sum() for part in parts]))
+    return tuple(torch.stack(sums).sum(0).tolist())
+
+
+def _sampled_checksum(tensor: torch.Tensor) -> tuple[float, ...]:
+    flat = tensor.reshape(-1)
+    return _checksum(torch.cat([flat[:_DENSE], flat[_DENSE::_STEP]]))
+
+
+class _Copies:
+    """Watches the launches for one that writes anything but a constant, or a plain copy of another argument."""
+
+    def __init__(self, run: Interceptor, sampled: bool) -> None:
+        self.only_copies = True
+        self._run, self._checksum = run, _sampled_checksum if sampled else _checksum
+
+    def __call__(self, launch: Launch) -> Any:
+        with unobserved():
+            before = [(tensor, self._checksum(tensor)) for tensor in launch.tensors()] if self.only_copies else []
+        result = self._run(launch)
+        with unobserved():
+            changed = [(tensor, new) for tensor, old in before if (new := self._checksum(tensor)) != old]
+            for tensor, new in changed:
+                copied = any(_same(new, sums, tensor, other) for other, sums in before)
+                self.only_copies &= copied or _is_constant(tensor)
+            if not changed and any(tensor.dtype in _ADDRESSES for tensor, _ in before):
+                self.only_copies = False  # it may write through a table of pointers
+        return result
+
+
+def _is_constant(tensor: torch.Tensor) -> bool:
+    """Whether `tensor` has several elements, all equal."""
+    flat = tensor.reshape(-1)
+    first = next(chunks(flat[:1]))[0]
+    pieces = chain(chunks(flat[:_DENSE]), chunks(flat))  # the first elements rule most tensors out
+    return len(flat) > 1 and all(bool((piece == first).all()) for piece in pieces)
+
+
+def _same(new: tuple[float, ...], old: tuple[float, ...], target: torch.Tensor, source: torch.Tensor) -> bool:
+    precision = 1e-9 if target.dtype == source.dtype else 4e-3
+    return source is not target and all(math.isclose(a, b, rel_tol=precision) for a, b in zip(new, old, strict=True))
+
+
+class Watched(NamedTuple):
+    """A call of a solution with its kernels running. The fields after `result` are those of `Trace`."""
+
+    result: Outcome
+    torch_ops: tuple[str, ...]
+    only_copies: bool
+    work: Work
+
+
+def _as_it_is(launch: Launch) -> Any:
+    return launch.run(launch.arguments)
+
+
+def watch(call: Caller, launches: Launches, run: Interceptor = _as_it_is, sampled: bool = False) -> Watched:
+    """Make `call`, and watch what torch and the kernels do in it.
+
+    `run` makes each launch. With `sampled`, large tensors are not read whole, and `only_copies` can be wrongly true.
+    """
+    ops, copies = TorchOps(), _Copies(run, sampled)
+    with launches.intercepted(copies):
+        result = call(_recording(ops))
+    return Watched(result, tuple(ops.names), copies.only_copies, ops.work)
