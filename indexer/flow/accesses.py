@@ -92,15 +92,13 @@ class Access:
     @cached_property
     def indirect(self) -> bool:
         """Whether its address depends on a value that was loaded."""
+        return not _from_memory(self.kernel).isdisjoint(self.address_parts)
+
+    @property
+    def address_parts(self) -> list[Value]:
+        """Its pointer and, with a descriptor, its offsets."""
         offsets = self.value.argument(1, "offsets") if self._has_descriptor else None
-        if not _loads_addresses(self.kernel) and not offsets:
-            return False
-        pending, seen = [self.pointer, *filter(None, [offsets])], set[Value]()
-        for start in pending:
-            found = [value for value in sources(start, stop=_ends_address) if value not in seen]
-            seen.update(found)
-            pending += [bound for value in found if value.op == "loop" for bound in value.args[::2]]  # not its stop
-        return any(map(is_read, seen))
+        return [self.pointer, offsets] if offsets else [self.pointer]
 
     @cached_property
     def address(self) -> Polynomial:
@@ -154,15 +152,22 @@ def address_sources(kernel: Function) -> list[Value]:
 
 
 @memoized
-def _loads_addresses(kernel: Function) -> bool:
-    """Return whether any pointer of `kernel` depends on a load. If none does, no access needs a search of its own."""
-    return any(map(is_read, address_sources(kernel)))
-
-
-def _ends_address(value: Value) -> bool:
-    return (
-        is_read(value) or value.op == "loop" or (value.op == "attribute" and value.data in ("dtype", "type", "shape"))
-    )
+def _from_memory(kernel: Function) -> set[Value]:
+    """Return the values in the addresses of `kernel` that were loaded, or that depend on one that was."""
+    users: dict[Value, list[Value]] = {part: [] for access in accesses(kernel) for part in access.address_parts}
+    loaded = []
+    for value in (queue := list(users)):
+        if is_read(value):
+            loaded.append(value)
+        elif value.op != "attribute" or value.data not in ("dtype", "type", "shape"):
+            for source in value.args[::2] if value.op == "loop" else value.inputs:  # a loop's stop moves no address
+                if source not in users:
+                    users[source] = []
+                    queue.append(source)
+                users[source].append(value)
+    for value in loaded:
+        loaded += users.pop(value, ())
+    return set(loaded)
 
 
 @memoized
