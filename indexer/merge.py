@@ -70,7 +70,8 @@ def merge(
     name, manifest = placed.name, with_earlier_license(declared, placed.earlier)
     before = remarks.rows_of(con, placed.replaced)
     _keep(con, folder / KEPT, name, manifest)
-    drop(con, placed.replaced, spared="SELECT entry_id FROM kept")
+    if placed.replaced:
+        drop(con, placed.replaced, spared="SELECT entry_id FROM kept")
     if files := batch_files(folder):
         _insert(con, name, files)
     if (folder / PROJECT_FILES).exists():  # work that an earlier release saved has none

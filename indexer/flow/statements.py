@@ -48,8 +48,10 @@ def forget(functions: Iterable[Function]) -> None:
     Those form cycles, which the garbage collector takes several times as long to free.
     """
     for function in functions:
-        for value in function.memo["trace"].values if "trace" in function.memo else ():
+        values = function.memo["trace"].values if "trace" in function.memo else []
+        for value in values:
             value.args, value.data, value.memo = (), None, None
+        values.clear()
         function.memo.clear()
 
 

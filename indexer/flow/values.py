@@ -1,7 +1,8 @@
 """The nodes of the data-flow graph."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import libcst as cst
 
@@ -15,7 +16,8 @@ Guard = tuple["Value", bool]  # a condition, and whether it holds
 NO_KEYWORDS: Mapping[str, "Value"] = {}
 
 
-class Place(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Place:
     """Where a value is computed, and under which conditions."""
 
     module: "Module"

@@ -92,7 +92,7 @@ def _hashed(kernel: Function, same_text: Mapping[str, Function]) -> list[Functio
     """Return `kernel` and the functions of its own text that it names, directly or not."""
     queue, seen = [kernel], set[str]()
     for function in queue:
-        for name in sorted(summary(function).reads.intersection(same_text) - seen):
+        for name in sorted((same_text.keys() & summary(function).reads) - seen):
             seen.add(name)
             queue += [same_text[name]] if same_text[name] is not kernel else []
     return queue
@@ -116,7 +116,7 @@ def _is_callee(value: Value) -> bool:
 def _meanings(function: Function, same_text: Mapping[str, Function]) -> dict[str, Function | str]:
     """Return the device function or the qualified name behind the names that `function` calls, or passes on."""
     written = summary(function)
-    found: dict[str, Function | str] = {name: same_text[name] for name in sorted(written.reads.intersection(same_text))}
+    found: dict[str, Function | str] = {name: same_text[name] for name in sorted(same_text.keys() & written.reads)}
     for name in written.global_names:
         if _is_callee(value := resolve(function.module, name)):
             found[name] = value.data

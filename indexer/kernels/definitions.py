@@ -67,7 +67,7 @@ def _shared_results(key: Hashable) -> dict[object, Any]:
 def _key(function: Function) -> Hashable | None:
     """Return all that the trace of `function` depends on, or None if that includes other code of its project."""
     module, written = function.module, summary(function)
-    names = sorted(written.reads.intersection(module.bindings))
+    names = sorted(module.bindings.keys() & written.reads)
     values = [member(module, name) for name in names]
     has_defaults = any(each.default for each in function.declared.values())
     if module.star_imports or has_defaults or any(not value or value.op != "external" for value in values):

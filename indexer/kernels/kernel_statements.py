@@ -8,7 +8,7 @@ import libcst as cst
 
 from ..flow.modules import assigned_names
 from ..syntax.limits import CACHED_LINES
-from ..syntax.nodes import as_int, canonical, code, dotted, literal, walk
+from ..syntax.nodes import as_int, canonical_walk, code, dotted, literal, walk
 
 # Calls that may have side effects. A name without a dot is taken to be a device function.
 _EFFECT = re.compile(r"store|scatter|atomic|assert|print|barrier|^(?!float$|int$)\w+$")
@@ -35,7 +35,8 @@ def read_statement(node: cst.CSTNode) -> KernelStatement:
     target = node.targets[0].target if type(node) is cst.Assign and len(node.targets) == 1 else None
     target = node.target if type(node) is cst.AnnAssign else target
     value = getattr(node, "value", None) if type(target) is cst.Name or type(node) is cst.Expr else None
-    inner = walk(value or node)
+    tokens, nodes = canonical_walk(node)
+    inner = nodes[nodes.index(value) :] if value else nodes  # the value comes last
     calls: list[str] = []
     names: list[str] = []
     keywords: list[tuple[str, str, str]] = []
@@ -52,7 +53,7 @@ def read_statement(node: cst.CSTNode) -> KernelStatement:
         if call.args and ("store" in name or "atomic" in name):
             pointers += walk(call.args[0])
     return KernelStatement(
-        " ".join(canonical(node)),
+        " ".join(tokens),
         tuple(calls),
         tuple(keywords),
         tuple(names),

@@ -24,7 +24,7 @@ class Summary:
     calls: Counter[str]  # by dotted name
     keywords: Counter[tuple[str, str, str]]  # by function, keyword and value
     global_names: tuple[str, ...]  # dotted; those that are called, or passed to a call, and are no variables
-    reads: frozenset[str]  # every name in its body, other than as the target of an assignment
+    reads: tuple[str, ...]  # every name in its body, other than as the target of an assignment
     constants: dict[str, int]
     stores_to: frozenset[str]
     returns: bool  # whether it returns a value
@@ -35,8 +35,8 @@ class Summary:
 def summary(function: Function) -> Summary:
     """Return the summary of `function`."""
     header, statements = function.statement.line, list(descend(function.statement.body))
-    lines = [(each.line.number - header.number, each.line.text, len(each.body)) for each in statements]
-    known = _summaries((header.text.partition("(")[2], *lines))
+    lines = [(each.line.number - header.number, len(each.body), each.line.text) for each in statements]
+    known = _summaries((header.text.partition("(")[2], *zip(*lines, strict=True)))
     if not known:
         known.append(_summarise(function, statements))
     return known[0]
@@ -58,7 +58,7 @@ def _summarise(function: Function, statements: list[Statement]) -> Summary:
         Counter([name for line in lines for name in line.calls]),
         Counter([keyword for line in lines for keyword in line.keywords]),
         tuple([name for name in names if name.partition(".")[0] not in local]),
-        frozenset([name for line in lines for name in line.reads]),
+        tuple({name for line in lines for name in line.reads}),
         {line.writes: line.constant for line in lines if line.writes and line.constant is not None},
         frozenset([name for line in lines for name in line.stores_to]),
         any(type(statement.node) is cst.Return and statement.node.value for statement in statements),

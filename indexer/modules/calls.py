@@ -50,9 +50,7 @@ def _invoke(callee: Value, call: Call) -> Value:
     if type(callee) is Method:
         return _method(callee.receiver, callee.name, call)
     if type(callee) is Bound:
-        return invoke(
-            callee.function, call._replace(args=[*callee.args, *call.args], kwargs=callee.kwargs | call.kwargs)
-        )
+        return invoke(callee.function, call.with_arguments([*callee.args, *call.args], callee.kwargs | call.kwargs))
     if type(callee) is Function:
         return _trace_function(callee, call)
     if type(callee) is Class:
@@ -127,7 +125,7 @@ def _external(name: str, call: Call) -> Value:
     if name == "_paritybench_helpers._mock_layer":
         return layers.make(call, "Linear" if len(call.args) > 1 or "out_features" in call.kwargs else "ReLU")
     if name.startswith("torch.nn.") and type(first) is Instance and name.endswith((".forward", ".__init__")):
-        return _method(first, name.rpartition(".")[2], call._replace(args=call.args[1:]))
+        return _method(first, name.rpartition(".")[2], call.with_arguments(call.args[1:], call.kwargs))
     if name in ("torch.nn.ParameterList", "torch.nn.ParameterDict"):
         return ListValue([TENSOR], exact=False) if name.endswith("List") else DictValue({object(): TENSOR})
     if name.startswith("torch."):
@@ -140,7 +138,7 @@ def _method(receiver: Value, name: str, call: Call) -> Value:
         return _module_method(receiver, name, call)
     if type(receiver) is Class and name == "apply":  # a torch.autograd.Function
         context = Instance(None, None, call.frame.site(call.at), False)
-        return invoke(attribute(receiver, "forward"), call._replace(args=[context, *call.args]))
+        return invoke(attribute(receiver, "forward"), call.with_arguments([context, *call.args], call.kwargs))
     if type(receiver) is ListValue or type(receiver) is DictValue:
         return containers.method(call, receiver, name)
     if type(receiver) is Const and isinstance(receiver.value, str):

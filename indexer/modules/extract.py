@@ -127,7 +127,7 @@ class _ModuleTracer:
         call = self.call.with_args(*init)
         if len(init) == 2 and type(init[0]) is ListValue and type(init[1]) is DictValue:  # KernelBook's [args, kwargs]
             kwargs = {str(key): value for key, value in containers.pairs(init[1]).items()}
-            call = self.call._replace(args=init[0].values, kwargs=kwargs)
+            call = self.call.with_arguments(init[0].values, kwargs)
         model = construct(entry, call)
         self.inputs = self._result_of("get_inputs")
         self.frame.statement = next(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import libcst as cst
 
@@ -132,7 +131,8 @@ class _Branch:
         self.frame.conditional, self.frame.looping, self.frame.may_skip = self.before
 
 
-class Call(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Call:
     """A call site with its arguments' values."""
 
     frame: Frame
@@ -143,4 +143,8 @@ class Call(NamedTuple):
 
     def with_args(self, *args: Value) -> "Call":
         """Return the same call site with only these positional arguments."""
-        return self._replace(args=list(args), kwargs={})
+        return self.with_arguments(list(args), {})
+
+    def with_arguments(self, args: list[Value], kwargs: dict[str, Value]) -> "Call":
+        """Return the same call site with these arguments."""
+        return Call(self.frame, self.at, self.node, args, kwargs)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import cast
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import feather
 
@@ -55,6 +54,8 @@ def _filter_batch(batch: pa.RecordBatch, options: ReadOptions) -> Rows:
     if cells is None or str(cells.type).removeprefix("large_") not in ("string", "binary"):
         yield from batch.to_pylist()
         return
+    import pyarrow.compute as pc
+
     found = pc.match_substring_regex(cells, "|".join(map(re.escape, options.words)))
     done = 0
     for index in cast(list[int], pc.indices_nonzero(found).to_pylist()):

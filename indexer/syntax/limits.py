@@ -14,9 +14,9 @@ MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one aft
 # Cache sizes. The memory of each process grows with them.
 CACHED_FILES = 300
 CACHED_KERNELS = 3_000
-CACHED_TREES = 60_000  # of lines
-CACHED_LINES = 15_000  # what one analysis has found in a line
-CACHED_SHAPES = 15_000
+CACHED_TREES = 50_000  # of lines
+CACHED_LINES = 12_000  # what one analysis has found in a line
+CACHED_SHAPES = 14_000
 CACHED_EXPRESSIONS = 1_000
 CACHED_WORDS = 20_000
 LONGEST_CACHED = 2_000  # characters in a line or a shape

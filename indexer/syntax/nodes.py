@@ -161,20 +161,27 @@ def _printed(node: cst.CSTNode) -> str:
 
 def canonical(root: cst.CSTNode) -> list[str]:
     """Return `root` as tokens in prefix order, which do not depend on spacing, brackets, quotes or number format."""
-    words = []
+    return canonical_walk(root)[0]
+
+
+def canonical_walk(root: cst.CSTNode) -> tuple[list[str], list[cst.CSTNode]]:
+    """Return what `canonical` and `walk` do, in one pass."""
+    words, nodes = [], []
     stack: list[Any] = [root]
     while stack:
-        node = stack.pop()
+        nodes.append(node := stack.pop())
         if (kind := type(node)) is cst.Name:
             words.append(node.value)
         elif kind in _LITERALS:
             value = _evaluate(node)
             words.append(node.value if value is NotLiteral else repr(value))
+        elif kind in _CHILDLESS:
+            words.append(f"<{kind.__name__}0")
         else:
-            inner = () if kind in _CHILDLESS else _CHILDREN.get(kind, _any_children)(node)
+            inner = _CHILDREN.get(kind, _any_children)(node)
             words.append(f"<{kind.__name__}{len(inner)}{_marks(node) if kind in _MARKED else ''}")
             stack += inner[::-1]
-    return words
+    return words, nodes
 
 
 def _marks(node: cst.CSTNode) -> str:

@@ -1,0 +1,47 @@
+"""Kernels with the same text share their analyses, but only as far as the text decides them."""
+
+import random
+import re
+
+from kernelindex.indexer.kernels import triton_facts
+from kernelindex.indexer.project import _mentions
+
+KERNEL = """
+import triton
+import triton.language as tl
+{imports}
+
+@triton.jit
+def {name}(x, n):
+    for i in range(n):
+        y = exp(tl.load(x + i))
+    {indent}tl.store(x, y)
+"""
+
+
+def facts(name="k", imports="from triton.language import exp", indent=""):
+    return triton_facts(KERNEL.format(name=name, imports=imports, indent=indent))
+
+
+def test_a_copy_has_the_same_hash_and_its_own_lines():
+    first, copy = facts(), facts("other", "\nfrom triton.language import exp")
+    assert first.kernels[0].body_hash == copy.kernels[0].body_hash
+    assert [access.line + 1 for access in first.accesses] == [access.line for access in copy.accesses]
+
+
+def test_a_copy_calls_what_its_own_file_imports():
+    assert "tl.exp" in {call.name for call in facts().calls}
+    assert "tl.exp" not in {call.name for call in facts(imports="from triton.language import exp2 as exp").calls}
+
+
+def test_the_same_lines_in_other_blocks_are_another_kernel():
+    after, inside = facts(), facts(indent="    ")
+    assert after.kernels[0].body_hash != inside.kernels[0].body_hash
+    assert [each.accesses[-1].in_loop for each in (after, inside)] == [False, True]
+
+
+def test_a_name_is_mentioned_only_as_a_whole_word():
+    rng = random.Random(0)
+    for _ in range(2_000):
+        name, text = ("".join(rng.choices(letters, k=rng.randint(1, k))) for letters, k in (("a_", 2), ("a_é1 .", 8)))
+        assert _mentions(text, name) == bool(re.search(rf"\b{name}\b", text)), (name, text)
