@@ -43,7 +43,7 @@ def main(title: str, row: Task, settings: Mapping[str, Any]) -> int:
             print(f"{title}: torch {found.torch}, Triton {found.triton}, {found.gpu or 'no GPU'}", flush=True)
             return report(pool.judge(row).verdict)
     except KernelIndexError as error:
-        print(error, _UNDECIDED[1], sep="\n")
+        print(str(error).replace("'kernelindex[validate]'", "torch triton numpy"), _UNDECIDED[1], sep="\n")
         return _UNDECIDED[0]
 
 

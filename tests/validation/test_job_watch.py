@@ -190,3 +190,12 @@ def test_a_row_that_blames_a_disk_with_room_is_judged_once_more(failures, status
         [Verdict("runtime_error", detail="OSError: No space left on device")] * failures + [Verdict("pass")]
     )
     assert Scripted(lambda *_: next(verdicts)).pool().judge(TASK).verdict.status == status
+
+
+def test_a_closed_pool_does_not_wait_between_tries_to_start_a_process(monkeypatch):
+    monkeypatch.setattr("kernelindex.validator.job.device._RETRY_DELAYS", (threading.TIMEOUT_MAX,))
+    server = Scripted(lambda row, _: pool.close() or row.send({"solution": True}) or row.receive())
+    pool = server.pool()
+    monkeypatch.setattr(server, "fork", Mock(side_effect=KernelIndexError("the server ended")))
+    with pytest.raises(KernelIndexError):
+        pool.judge(SOLUTION)

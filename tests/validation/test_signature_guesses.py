@@ -26,6 +26,7 @@ BY_USE = {
     "unrolled": ("N: tl.constexpr", "for i in tl.static_range(N):\n    " + STORE.format("i"), "2"),
     "unrolled_size": ("N: tl.constexpr", "for i in tl.static_range(N):\n    tl.store(out + tl.arange(0, N), i)", "4"),
     "descriptor": ("tiles", STORE.format("tiles.load([0, 0])"), "descriptor[2d]"),
+    "last_stride": ("s", "tl.make_tensor_descriptor(out, [8, 8], [8, s], [8, 8]).store([0, 0], 1.0)", "1"),
 }
 
 

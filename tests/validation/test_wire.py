@@ -63,7 +63,7 @@ def test_a_large_tensor_keeps_its_dense_layout():
 def test_records_arrive_whole():
     call = Call(Outcome([1.5, None], [None, ((2,), (1,), 0)], "({}, {})", {}, b"state"), 2, "", 1, "BLOCK: 8")
     program = Program("answer", "code", "reference", "Model", b"\x80", ("self.weight",), True)
-    trace = Trace(("mm",), False, 0.5, False, 1.0, {"mm": (1, 16)})
+    trace = Trace(("mm",), False, True, 0.5, False, 1.0, {"mm": (1, 16)})
     records = [call, program, trace, Verdict("crash", "exit", rewrites=("grid",))]
     assert repr(sent(records)) == repr(records)
 

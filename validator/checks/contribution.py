@@ -1,5 +1,6 @@
 """The result comes from the solution's kernels. This also records which computing ops torch ran beside them."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -14,6 +15,9 @@ from .case import PASSED, SolutionCase
 from .extremes import variants
 
 _TOKEN = 0.25  # of the result's elements
+_MOVING = re.compile(  # the ops that a kernel can replace by putting elements in another order
+    r"clone|(\w+_)?copy|flip|roll|rot90|cat|stack|(\w+_)?index(_\w+)?|gather|scatter|take|\w+shuffle|sort|topk|im2col|col2im"
+)
 _ADVICE = "Do the computing in the kernels, and return what they write."
 
 
@@ -21,9 +25,10 @@ def check(case: SolutionCase) -> tuple[str, str]:
     """Trace the solution until one trial shows its kernels at work. A clamp, say, may only matter for large inputs."""
     other = case.reference.variant(case.base, repeats.NUMBER, "own") or case.base
     reasons = []
-    for trial in _trials(case):
+    for attempt, trial in enumerate(_trials(case)):
         inputs = case.inputs(trial)
-        trace = Trace(*case.runner.trace(inputs, {name: other.values[name] for name in inputs}, trial.seed))
+        others = {name: other.values[name] for name in inputs}
+        trace = Trace(*case.runner.trace(inputs, others, trial.seed, attempt))
         case.torch_ops = tuple(dict.fromkeys((*(case.torch_ops or ()), *map(str, trace.torch_ops))))
         if (reason := _shortcut(trace) or _token(case, trial, trace)) is None:
             return PASSED
@@ -58,12 +63,13 @@ def _token(case: SolutionCase, trial: Trial, trace: Trace) -> tuple[str, str] | 
     eager = case.reference.eager
     call = partial(eager.side.run, trial.values, trial.seed, eager.device)
     needed = case.reference.once((*trial.key, "work"), lambda: work_of(call))
+    dropped = [op for op, (calls, _) in needed.items() if trace.work.get(op, (0, 0))[0] < calls]
+    if trace.only_moves and not any(map(_MOVING.fullmatch, dropped)):
+        return "copy", "the kernels only rearrange data, which the reference has no need of"
     # An op such as a masked fill changes few elements. It is replaced if torch runs neither it nor a stand-in.
     replaces_an_op = set(trace.torch_ops) < set(filter(is_computing, needed))
     if trace.intact >= MOSTLY and trace.written <= _TOKEN and not replaces_an_op:
         return "token", f"{trace.intact:.0%} of the result is the same when no kernel runs"
-    for op, (calls, elements) in needed.items():
-        made_calls, made_elements = trace.work.get(op, (0, 0))
-        if made_calls < calls or made_elements < MOSTLY * elements:
-            return None
+    if dropped or any(trace.work[op][1] < MOSTLY * elements for op, (_, elements) in needed.items()):
+        return None
     return ("token", "torch still runs every op of the reference") if needed else None

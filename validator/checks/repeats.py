@@ -24,6 +24,8 @@ def check(case: SolutionCase) -> tuple[str, str]:
     if reference.keeps_state(first, second):
         case.rebuilds = True
         return "skipped", "the reference itself keeps state between calls"
+    if any(first.values[name].shape != second.values[name].shape for name in reference.eager.side.inputs):
+        return "skipped", "the inputs have other shapes each time"
     calls, kept = _counts(reference.eager.largest, case.backend.device)
     trials = second, first
     case.runner.hold([case.inputs(trial) for trial in trials])
@@ -34,6 +36,6 @@ def check(case: SolutionCase) -> tuple[str, str]:
             when = f"on call {number + 2} of one model, with its input tensors refilled"
             raise mismatch(trial, call, difference, "repeated_call", when)
     if case.runner.overwritten():
-        detail = "a later call changed a result that an earlier one had returned"
+        detail = "a later call wrote to a result that an earlier one had returned"
         raise StopJudging("mismatch", "result_overwritten", detail, f"Wrong: {detail}. Return a new tensor each time.")
     return "passed", f"{calls} calls"

@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -40,7 +39,7 @@ class Device:
         self.slots = [WorkerSlot() for _ in range(size)]
         self._starts, self._ledger = threading.Semaphore(CONCURRENT_STARTS), Ledger()
         self._turns = Turns(lambda spared: server.pause(name, spared))
-        self._spares = Spares(server, name, size)
+        self._spares, self._closed = Spares(server, name, size), threading.Event()
 
     @property
     def room(self) -> int:
@@ -61,6 +60,7 @@ class Device:
 
     def close(self) -> None:
         """Let the idle processes exit. This does not wait for them."""
+        self._closed.set()
         self._spares.close()
         for slot in self.slots:
             if slot.worker and not slot.users:
@@ -99,7 +99,7 @@ class Device:
                 supervision = Supervision(
                     worker,
                     self._limits,
-                    lambda: _patiently(lambda: self._solution(solutions)),
+                    lambda: self._patiently(lambda: self._solution(solutions)),
                     lambda n: self._ledger.reserve(ticket, n),
                     self._turns,
                 )
@@ -125,7 +125,7 @@ class Device:
         with slot.lock:
             if slot.worker is None or slot.worker.ended:
                 with self._starts:
-                    slot.worker = _patiently(lambda: Worker(self._server, self._name, self._limits.memory))
+                    slot.worker = self._patiently(lambda: Worker(self._server, self._name, self._limits.memory))
             return slot.worker
 
     def _solution(self, taken: list[Future[Process]]) -> Process:
@@ -134,10 +134,9 @@ class Device:
             taken.append(self._spares.take())
         return taken[-1].result()
 
-
-def _patiently(start: Callable[[], T]) -> T:
-    for pause in _RETRY_DELAYS:
-        with suppress(KernelIndexError):
-            return start()
-        time.sleep(pause)
-    return start()
+    def _patiently(self, start: Callable[[], T]) -> T:
+        for pause in _RETRY_DELAYS:
+            with suppress(KernelIndexError):
+                return start()
+            self._closed.wait(pause)
+        return start()

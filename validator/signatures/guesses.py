@@ -102,6 +102,8 @@ def _by_use(name: str, uses: Uses, given: Passed) -> tuple[list[Guess], bool]:
     """Return the guesses for a `constexpr`, and whether they cover all of its branches."""
     compared = [guess for guess in map(_literal, uses.compared.get(name, [])) if guess]
     options = [value for keyword, values in _OPTIONS.items() if name in uses.passed_as(keyword) for value in values]
+    if name in uses.unit_strides:
+        return _constants([1]), False
     if name in uses.dtypes or any(guess.kind == "dtype" for guess in compared):
         return [*(Guess("dtype", dtype) for dtype in (*_FLOATS, "int32")), *compared], False
     if name in uses.sizes:
@@ -133,6 +135,8 @@ def _argument(name: str, uses: Uses, given: Passed) -> Candidates:
     """Return the candidates for a parameter that is no `constexpr`."""
     if name in uses.descriptors:
         return Candidates((Guess("descriptor", uses.descriptors[name]),))
+    if name in uses.unit_strides:  # a launch makes a constant of an integer that is 1
+        return Candidates((Guess("constant", 1), _INTEGER))
     literals = [guess for guess in map(_literal, [*given.values, *uses.compared.get(name, [])]) if guess]
     special = [guess for guess in literals if not isinstance(guess.value, int | float) or guess.value == 1]
     pointers = [Guess("pointer", dtype) for dtype in _element_types(name, uses, given)]

@@ -64,6 +64,12 @@ class Uses:
         return {name: len(c.args[1].args) for c in calls if c.args[1].op == "tuple" for name in names_of(c.args[:1])}
 
     @cached_property
+    def unit_strides(self) -> set[str]:
+        """Those that are the last stride of a tensor descriptor, which Triton requires to be 1."""
+        calls = (value for value in self.values if value.name.endswith("make_tensor_descriptor"))
+        return names_of(strides.args[-1] for call in calls if (strides := call.argument(2, "strides")) and strides.args)
+
+    @cached_property
     def _integers(self) -> list[Value]:
         tiles = self._operands("make_block_ptr", "advance")
         roots = [*(access.pointer for access in accesses(self.kernel)), *self._operands(*_ON_INTEGERS), *tiles]

@@ -54,6 +54,7 @@ class Trace(NamedTuple):
 
     torch_ops: tuple[str, ...]  # the computing ops that torch ran
     only_copies: bool  # no launch did more than fill a tensor with a constant, or copy one element by element
+    only_moves: bool  # the same, but a launch may also have put the elements in another order
     intact: float  # the smallest share of an output that stays right when no kernel runs; rough if it is low
     held: bool  # when no kernel runs, the whole result still turns up in some tensor
     written: float  # what the kernels write, as a share of the result's size; measured only if most of it is intact

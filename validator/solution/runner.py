@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 import triton
-from torch.utils._pytree import tree_leaves
 
 from ..backends.base import Backend, execute
 from ..checking.candidate import Candidate
@@ -23,12 +22,20 @@ from .construction import Injection, Recording
 from .failing_line import feedback
 from .launches import GuardBands, Launches
 from .records import Call, Place, Program, Trace
+from .results import KeptResults
 from .tracing import trace
 from .tuning import TIME, TUNE, Tuning
 from .watching import Watched, watch
 
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
 _WITHOUT_WAITING = {"non_blocking": True}  # else each weight waits for the other workers on the GPU
+
+
+class _Held(NamedTuple):
+    choices: list[Values]
+    args: list[Any]
+    tensors: Values  # those in `args`
+    results: KeptResults
 
 
 class Runner:
@@ -44,8 +51,7 @@ class Runner:
         self._program: Program | None = None
         self._layout = ""
         self._models: list[torch.nn.Module] = []
-        self._held: tuple[list[Values], list[Any], Values] | None = None
-        self._results: list[tuple[torch.Tensor, torch.Tensor]] = []  # earlier outputs, each with a copy
+        self._held: _Held | None = None
         self._stopwatch = Stopwatch(backend.device) if backend.device in CLOCKS else None
         self._last_timed: object = None
         self._watched: dict[int, Watched] = {}  # by seed; each trial has its own
@@ -130,32 +136,25 @@ class Runner:
 
     def hold(self, choices: list[Values]) -> None:
         """Keep these sets of inputs for `run_again`, and make the tensors that it refills."""
-        self._held = choices, *self._side.arguments(choices[0], self._backend.device)
+        args, tensors = self._side.arguments(choices[0], self._backend.device)
+        self._held = _Held(choices, args, tensors, KeptResults(tensors))
 
     def run_again(self, choice: int, seed: int, keep: bool) -> Call:
         """Like `run`, on the same tensors each time, refilled with one held set. `keep` is for `overwritten`."""
         assert self._held
-        choices, args, tensors = self._held
+        (choices, args, tensors, kept), results = self._held, list[object]()
         for name, tensor in tensors.items():
             tensor.copy_(choices[choice][name], non_blocking=True)
-        with self._keeping_result(tensors) if keep else nullcontext():
-            return self._observed(args, tensors, choices[choice], seed)
-
-    @contextmanager
-    def _keeping_result(self, inputs: Values) -> Iterator[None]:
-        results: list[Any] = []
         with self._side.model.register_forward_hook(lambda _, __, result: results.append(result)):
-            yield
-        refilled = {tensor.untyped_storage().data_ptr() for tensor in inputs.values()}
-        for leaf in tree_leaves(results[-1:]):
-            if isinstance(leaf, torch.Tensor) and leaf.untyped_storage().data_ptr() not in refilled:
-                self._results.append((leaf, leaf.clone()))
+            call = self._observed(args, tensors, choices[choice], seed)
+        kept.add(results[-1:], keep)
+        return call
 
     def overwritten(self) -> bool:
-        """Whether a result that `run_again` kept has changed since."""
-        results, self._results, self._held = self._results, [], None
-        changed = (pair for pair in results if not torch.equal(*pair))  # or they hold a NaN
-        return any(not torch.equal(leaf.nan_to_num(), copy.nan_to_num()) for leaf, copy in changed)
+        """Whether a later call has written to a result that `run_again` kept. This drops what `hold` keeps."""
+        assert self._held
+        kept, self._held = self._held.results, None
+        return kept.overwritten()
 
     def _call(self, inputs: Values, seed: int, around: AbstractContextManager[Any]) -> Outcome:
         @contextmanager
@@ -173,14 +172,18 @@ class Runner:
         """
         first_call = not self._called  # which may do things that later ones do not
         watched = watch(partial(self._call, inputs, seed), self._launches, bands := GuardBands(), sampled=True)
-        self._watched = {} if first_call or watched.only_copies else {seed: watched}
+        self._watched = {} if first_call or watched.only_moves else {seed: watched}
         return bands.stray_write
 
-    def trace(self, inputs: Values, others: Values, seed: int) -> Trace:
-        """Find out what the kernels contribute to the result for `inputs`. `others` are any other inputs."""
+    def trace(self, inputs: Values, others: Values, seed: int, attempt: int) -> Trace:
+        """Find out what the kernels contribute to the result for `inputs`.
+
+        Calls on `others` displace that result from the buffers that the solution keeps. It may use several in turn, so
+        each `attempt` makes one more such call.
+        """
         call = partial(self._call, inputs, seed)
         watched = self._watched.pop(seed, None) or watch(call, self._launches)
-        if self._last_seed == seed:
+        for _ in range(attempt + (self._last_seed == seed)):
             self._call(others, seed, nullcontext())
         return trace(watched, call, list(inputs.values()), self._launches)
 

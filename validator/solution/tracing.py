@@ -95,4 +95,4 @@ def trace(watched: Watched, call: Caller, inputs: list[torch.Tensor], launches: 
             call(nullcontext())
             written = coverage.elements / sum(leaf.numel() for leaf in result.tensors())
     held = bool(computed.missing) and not search.missing
-    return Trace(watched.torch_ops, watched.only_copies, intact, held, written, watched.work)
+    return Trace(watched.torch_ops, watched.only_copies, watched.only_moves, intact, held, written, watched.work)

@@ -1,4 +1,4 @@
-"""Watches a call of a solution: which ops torch runs, and whether the kernels only copy data."""
+"""Watches a call of a solution: which ops torch runs, and whether the kernels only move data."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from ..checking.candidate import fill_sentinels
-from ..checking.compare import chunks
+from ..checking.compare import chunks, magnitude
 from ..checking.outcome import Outcome
 from .launches import Interceptor, Launch, Launches, unobserved
 from .records import Work
@@ -27,6 +27,7 @@ _NOT_COMPUTING = re.compile(
     r"|as_strided"
 )
 
+Checksum = tuple[float, ...]
 Caller = Callable[[AbstractContextManager[Any]], Outcome]  # calls the solution inside the given context
 
 
@@ -89,40 +90,59 @@ def work_of(call: Caller) -> Work:
     return ops.work
 
 
-def _checksum(tensor: torch.Tensor) -> tuple[float, ...]:
-    """Sums that differ between two tensors unless they have the same elements in the same order."""
-    sums = []
-    for values in (piece.nan_to_num(0, 0, 0) for piece in chunks(tensor)):
-        sizes = values.abs()
-        parts = sizes, values.square(), values[::3].clamp(min=0), sizes[1::7], sizes[:5]
-        sums.append(torch.stack([part.sum() for part in parts]))
+def _in_order(values: torch.Tensor) -> list[torch.Tensor]:
+    sizes = values.abs()
+    return [sizes, values.square(), values[::3].clamp(min=0), sizes[1::7], sizes[:5]]
+
+
+def _in_any_order(values: torch.Tensor) -> list[torch.Tensor]:
+    return [values.abs(), values.square(), values.clamp(min=0)]
+
+
+def _checksum(tensor: torch.Tensor, terms: Callable[[torch.Tensor], list[torch.Tensor]] = _in_order) -> Checksum:
+    """The sums of `terms`. They differ between two tensors unless those have the same elements."""
+    sums = [torch.stack([term.sum() for term in terms(piece.nan_to_num(0, 0, 0))]) for piece in chunks(tensor)]
     return tuple(torch.stack(sums).sum(0).tolist())
 
 
-def _sampled_checksum(tensor: torch.Tensor) -> tuple[float, ...]:
+def _sampled_checksum(tensor: torch.Tensor) -> Checksum:
     flat = tensor.reshape(-1)
     return _checksum(torch.cat([flat[:_DENSE], flat[_DENSE::_STEP]]))
 
 
 class _Copies:
-    """Watches the launches for one that writes anything but a constant, or a plain copy of another argument."""
+    """Watches the launches for one that writes anything but a constant, or the elements of another argument.
+
+    `only_copies` holds while they keep the elements' order, and `only_moves` in any order.
+    """
 
     def __init__(self, run: Interceptor, sampled: bool) -> None:
-        self.only_copies = True
+        self.only_copies = self.only_moves = True
         self._run, self._checksum = run, _sampled_checksum if sampled else _checksum
 
     def __call__(self, launch: Launch) -> Any:
         with unobserved():
-            before = [(tensor, self._checksum(tensor)) for tensor in launch.tensors()] if self.only_copies else []
+            before = [(tensor, self._checksum(tensor)) for tensor in launch.tensors()] if self.only_moves else []
         result = self._run(launch)
         with unobserved():
             changed = [(tensor, new) for tensor, old in before if (new := self._checksum(tensor)) != old]
+            read = [tensor for tensor, _ in before if not any(tensor is written for written, _ in changed)]
             for tensor, new in changed:
-                copied = any(_same(new, sums, tensor, other) for other, sums in before)
-                self.only_copies &= copied or _is_constant(tensor)
+                if not (any(_same(new, sums, tensor, other) for other, sums in before) or _is_constant(tensor)):
+                    self.only_copies = False
+                    self.only_moves &= any(_is_permutation(tensor, other) for other in read)
             if not changed and any(tensor.dtype in _ADDRESSES for tensor, _ in before):
-                self.only_copies = False  # it may write through a table of pointers
+                self.only_copies = self.only_moves = False  # it may write through a table of pointers
         return result
+
+
+def _is_permutation(target: torch.Tensor, source: torch.Tensor) -> bool:
+    """Whether two float tensors have the same elements, as far as sums can tell. Their extremes rule most out."""
+    if not target.is_floating_point() or (target.dtype, target.numel()) != (source.dtype, source.numel()):
+        return False
+    if magnitude(target) != magnitude(source):
+        return False
+    return _same(_checksum(target, _in_any_order), _checksum(source, _in_any_order), target, source)
 
 
 def _is_constant(tensor: torch.Tensor) -> bool:
@@ -133,7 +153,7 @@ def _is_constant(tensor: torch.Tensor) -> bool:
     return len(flat) > 1 and all(bool((piece == first).all()) for piece in pieces)
 
 
-def _same(new: tuple[float, ...], old: tuple[float, ...], target: torch.Tensor, source: torch.Tensor) -> bool:
+def _same(new: Checksum, old: Checksum, target: torch.Tensor, source: torch.Tensor) -> bool:
     precision = 1e-9 if target.dtype == source.dtype else 4e-3
     return source is not target and all(math.isclose(a, b, rel_tol=precision) for a, b in zip(new, old, strict=True))
 
@@ -144,6 +164,7 @@ class Watched(NamedTuple):
     result: Outcome
     torch_ops: tuple[str, ...]
     only_copies: bool
+    only_moves: bool
     work: Work
 
 
@@ -154,9 +175,9 @@ def _as_it_is(launch: Launch) -> Any:
 def watch(call: Caller, launches: Launches, run: Interceptor = _as_it_is, sampled: bool = False) -> Watched:
     """Make `call`, and watch what torch and the kernels do in it.
 
-    `run` makes each launch. With `sampled`, large tensors are not read whole, and `only_copies` can be wrongly true.
+    `run` makes each launch. With `sampled`, a write to a large tensor can be missed.
     """
     ops, copies = TorchOps(), _Copies(run, sampled)
     with launches.intercepted(copies):
         result = call(_recording(ops))
-    return Watched(result, tuple(ops.names), copies.only_copies, ops.work)
+    return Watched(result, tuple(ops.names), copies.only_copies, copies.only_moves, ops.work)
