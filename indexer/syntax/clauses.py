@@ -80,6 +80,8 @@ def _keyword(text: str) -> str:
 def _parse(text: str, in_match: bool = False) -> Clause:
     if limit := exceeded(text):
         return Clause(error=limit)
+    if text.startswith("\ufeff"):  # libcst would take the line for a file, and drop the mark
+        return Clause(error="a byte-order mark stands inside the text")
     keyword = "case" if in_match else _keyword(text)
     try:
         statement = parse_statement(*_completed(keyword, text))

@@ -175,6 +175,10 @@ def test_a_broken_line_is_named_and_the_next_is_read(text, error):
     assert (source.error, source.body[-1].line.text) == (error, "import last")
 
 
+def test_a_byte_order_mark_is_refused_after_the_first_line():
+    assert parse("\ufeffx = 1\n\ufeffy = 2\n").error == "line 2: a byte-order mark stands inside the text"
+
+
 def test_a_text_that_ends_after_a_backslash_is_cut_off():
     assert parse("x = 1 \\\n").error == "line 1: the text ends after a backslash"
 
