@@ -40,7 +40,7 @@ class SourceMethods(IndexBase):
             ref: The branch, tag or commit of git repositories.
             columns: The column of a table that plays each role, as in `{"code": "body"}`.
             force: Read a source again although it has not changed.
-            workers: The number of processes. The default is one for each core, up to 8.
+            workers: The number of processes. The default is one for each core, up to 6.
             ray: The address of a Ray cluster to work on.
 
         Returns:

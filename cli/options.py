@@ -22,7 +22,7 @@ Workers = Annotated[
 ]
 IndexWorkers = Annotated[
     int | None,
-    typer.Option("--workers", min=1, metavar="N", help="The number of processes. Default: one for each core, up to 8."),
+    typer.Option("--workers", min=1, metavar="N", help="The number of processes. Default: one for each core, up to 6."),
 ]
 Ray = Annotated[
     str | None, typer.Option("--ray", metavar="ADDRESS", help="Work on the Ray cluster at HOST:PORT, or at auto.")

@@ -15,7 +15,7 @@ from .storable import spare_pandas
 from .syntax.unfreezing import unfreeze_nodes
 
 Batch = Sequence[Entry | Rejected]
-DEFAULT_MAX_WORKERS = 8  # so many stay within 2 GB
+DEFAULT_MAX_WORKERS = 6  # so many stay within 2 GB
 TIMEOUT = 300.0  # seconds for a batch, which normally takes one or two
 _BATCH_ROWS, _BATCH_CHARACTERS = 100, 4_000_000
 _EXTRACTION = f"{__package__}.extraction"  # imports libcst, which only the workers need
