@@ -10,7 +10,7 @@ from kernelindex.runtime.pool import Call
 from kernelindex.store import writing
 
 pytestmark = linux_only
-SOON = {"step": "process", "delay": 0.2}
+SOON = {"step": "process", "delay": 0.03}  # before a worker can have done its imports
 COPIES = """
 CREATE TEMP TABLE numbers AS SELECT range AS n, 'copy:' || n AS id FROM range({count});
 INSERT INTO entries SELECT e.* REPLACE (id AS entry_id, 100 + n AS position) FROM entries e, numbers WHERE uuid = 0;
