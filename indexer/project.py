@@ -57,7 +57,7 @@ class Project:
             paths = sorted(self.graph.users(home)) if home else []
             names, found = [function.name], dict.fromkeys([function.module])
             for name in names:
-                having = (path for path in paths if _mentions(self.graph.texts[path], name))
+                having = (path for path in paths if has_word(self.graph.texts[path], name))
                 for module in map(self.module, having):
                     found[module] = None
                     names += sorted(_aliases(module, name) - set(names))
@@ -94,7 +94,7 @@ def _parsed(path: str, text: str) -> Source:
     return parse(text)
 
 
-def _mentions(text: str, name: str) -> bool:
+def has_word(text: str, name: str) -> bool:
     """Return whether `text` has `name` as a whole word. Compiling a pattern for each name would take longer."""
     start = text.find(name)
     while start >= 0 and (_LETTER.match(text, start + len(name)) or (start and _LETTER.match(text, start - 1))):
@@ -115,8 +115,8 @@ def _aliases(module: Module, name: str) -> set[str]:
 def _may_give(module: Module, statement: Statement, name: str) -> bool:
     """Return whether `statement` is an assignment that uses `name`, or a host function that may return it."""
     if statement.keyword != "def":
-        return _mentions(statement.line.text, name)
-    return _mentions(_returning_text(module.functions[statement]), name)
+        return has_word(statement.line.text, name)
+    return has_word(_returning_text(module.functions[statement]), name)
 
 
 @memoized

@@ -1,12 +1,11 @@
 """Lints texts from an index, in a worker process."""
 
-import re
 from functools import cache, partial
 from typing import NamedTuple
 
 from ..flow import Module
 from ..import_graph import ImportGraph
-from ..project import Project
+from ..project import Project, has_word
 from ..syntax import parse
 from .checking import RELEVANT, check
 from .report import Diagnostic, located
@@ -42,7 +41,7 @@ def _files(graph: ImportGraph, triton: str) -> dict[str, File]:
 
     @cache
     def search(word: str) -> list[ProjectFile]:
-        paths = (path for path, text in texts.items() if word in text and re.search(rf"\b{re.escape(word)}\b", text))
+        paths = (path for path, text in texts.items() if has_word(text, word))
         return [ProjectFile(path, texts[path], partial(project.module, path)) for path in paths]
 
     relevant = [path for path, text in texts.items() if RELEVANT.search(text)]

@@ -4,7 +4,7 @@ import random
 import re
 
 from kernelindex.indexer.kernels import triton_facts
-from kernelindex.indexer.project import _mentions
+from kernelindex.indexer.project import has_word
 
 KERNEL = """
 import triton
@@ -44,4 +44,4 @@ def test_a_name_is_mentioned_only_as_a_whole_word():
     rng = random.Random(0)
     for _ in range(2_000):
         name, text = ("".join(rng.choices(letters, k=rng.randint(1, k))) for letters, k in (("a_", 2), ("a_é1 .", 8)))
-        assert _mentions(text, name) == bool(re.search(rf"\b{name}\b", text)), (name, text)
+        assert has_word(text, name) == bool(re.search(rf"\b{name}\b", text)), (name, text)
