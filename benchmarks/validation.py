@@ -35,6 +35,7 @@ def validated(corpus: Path, db: Path, backend: str, workers: int, package: Path 
     """Index `corpus` in `db`, and judge it. `package` is a copy from `unpack_commit`, to run in place of this one."""
 
     def command(*arguments: object) -> Any:
+        """Unlike `measuring.measure`, this does not poll the workers' memory, which would take CPU time from them."""
         line = [sys.executable, "-m", "kernelindex.cli", *map(str, arguments), f"--db={db}"]
         done = subprocess.run(line, stdout=subprocess.PIPE, env=environment)
         if done.returncode:
