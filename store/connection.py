@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,8 @@ from .versions import FORMAT_VERSION
 
 __all__ = ["DEFAULT_WAIT", "IndexBusyError", "check_place", "reading", "work_folder", "writing"]
 log = logging.getLogger(__name__)
+# If two threads open a closed file at once, one can get a connection that cannot read Arrow tables yet.
+_CONNECTING = threading.Lock()
 _HOLDER = re.compile(r"Conflicting lock is held in (.*?\(PID \d+\))")
 _DAMAGE = re.compile(r"Corrupt database file|Could not read (enough|all) bytes|Failed to deserialize")
 _FAILURES = (duckdb.IOException, duckdb.FatalException, duckdb.InternalError)  # not the fault of a statement
@@ -146,7 +149,8 @@ def _connect(db: Path, read_only: bool, wait: float) -> duckdb.DuckDBPyConnectio
         if not db.exists():  # DuckDB would create it
             raise identity.missing(db)
         try:
-            con = duckdb.connect(db.resolve(), read_only=read_only)
+            with _CONNECTING:
+                con = duckdb.connect(db.resolve(), read_only=read_only)
             con.execute("SET enable_progress_bar = false")
             return con
         except duckdb.Error as error:
