@@ -6,13 +6,17 @@ from itertools import accumulate
 
 from ..flow import Function, Module, Value, sources, trace
 from ..flow.lookup import member
-from ..syntax import Statement
+from ..flow.modules import memoized
+from ..syntax import Statement, descend
 from ..syntax.lines import STRING
 from .importers import may_call_imported
+from .plain_calls import plainly_calls
 from .rule import File, ProjectFile
 from .sizes import sizes
 
 _ONLY_A_STRING = re.compile(rf"[rRuUbB]*(?:{STRING})", re.DOTALL)
+_USED = re.compile(r"""(?<![\w'"])(\w++)\s*[(.]""")  # a name that is called, or of which an attribute is read
+_ALIAS = re.compile(r"[\w.]+\s*=\s*([\w.(]*)")
 _NOT_PRODUCTION = re.compile(r"(?i)(^|_)(tests?|bench(marks?)?|examples?|main)(_|$)")
 
 
@@ -66,31 +70,60 @@ def _global_name(function: Function) -> str:
 
 
 def calls_of(file: File, function: Function) -> Iterator[Value]:
-    """Yield the `call` values that call `function` from the project's other functions, apart from its tests.
-
-    Those in its own module come first. The other modules are read only if more are asked for.
-    """
-    yield from _calls_in(function.module, function)
-    name = _global_name(function)
-    for module in modules_with(file, name, lambda each: may_call_imported(each.text, name)):
-        if module is not function.module and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
-            yield from _calls_in(module, function)
+    """Yield the `call` values that call `function` from the project's other functions, apart from its tests."""
+    return (call for caller in possible_callers(file, function) for call in calls_in(caller, function))
 
 
-def _calls_in(module: Module, function: Function) -> list[Value]:
-    if ("calls", module) not in function.memo:
-        word = public_name(function)
-        function.memo["calls", module] = [
+def callers_of(file: File, function: Function) -> Iterator[Function]:
+    """Yield the `possible_callers` that do call `function`. They are traced only if their text leaves that open."""
+    found = possible_callers(file, function)
+    return (each for each in found if plainly_calls(each, function) or calls_in(each, function))
+
+
+def calls_in(caller: Function, function: Function) -> list[Value]:
+    """Return the `call` values by which `caller` itself calls `function`."""
+    if ("calls", caller) not in function.memo:
+        function.memo["calls", caller] = [
             value
-            for caller in module.functions.values()
-            if any(_may_call(module, each, function) for each in mentions(caller.statement.body, word, nested=False))
-            if not caller.is_jit and not _NOT_PRODUCTION.search(caller.name)
             for value in trace(caller).values
             if value.op == "call" and value.data and value.data.statement is function.statement
             if value.place and value.place.call is None
         ]
-    found: list[Value] = function.memo["calls", module]
+    found: list[Value] = function.memo["calls", caller]
     return found
+
+
+def possible_callers(file: File, function: Function) -> Iterator[Function]:
+    """Yield the project's host functions whose text may call `function`, apart from its tests.
+
+    Those in its own module come first. The other modules are read only if more are asked for.
+    """
+    yield from _possible_callers_in(function.module, function)
+    name = _global_name(function)
+    for module in modules_with(file, name, lambda each: may_call_imported(each.text, name)):
+        if module is not function.module and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
+            yield from _possible_callers_in(module, function)
+
+
+def _possible_callers_in(module: Module, function: Function) -> list[Function]:
+    if ("callers", module) not in function.memo:
+        word = public_name(function)
+        function.memo["callers", module] = [
+            caller
+            for caller in module.functions.values()
+            if word in _text(caller)
+            if any(_may_call(module, each, function) for each in mentions(caller.statement.body, word, nested=False))
+            if not caller.is_jit and not _NOT_PRODUCTION.search(caller.name)
+        ]
+    found: list[Function] = function.memo["callers", module]
+    return found
+
+
+@memoized
+def _text(function: Function) -> str:
+    """Return the statements and decorators in `function`, to be searched at once."""
+    statements = descend(function.statement.body)
+    return "\n".join([each.line.text for statement in statements for each in (*statement.decorators, statement)])
 
 
 def _may_call(module: Module, statement: Statement, function: Function) -> bool:
@@ -99,7 +132,8 @@ def _may_call(module: Module, statement: Statement, function: Function) -> bool:
     This spares tracing code that only lists the function, or that means another function of the same name.
     """
     word, text = public_name(function), statement.line.text
-    if not re.search(rf"(?<![\w'\"]){word}\s*[(.]|^[\w.]+\s*=\s*[\w.(]*\b{word}\b|\bimport\b", text):
+    aliased = re.findall(r"\w+", alias[1]) if (alias := _ALIAS.match(text)) else ()
+    if word not in aliased and word not in _USED.findall(text) and not re.search(r"\bimport\b", text):
         return False
     if f".{word}" in text or len(module.bindings.get(word, ())) != 1:
         return True

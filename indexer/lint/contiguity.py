@@ -7,18 +7,14 @@ from ..flow import Function, Value, alternatives, trace
 from ..flow.launches import decorators, may_launch
 from ..flow.modules import memoized
 from ..syntax import descend
-from .callers import calls_of, is_dead, is_exported, sees_all_users
+from .callers import callers_of, calls_in, is_dead, is_exported, possible_callers, sees_all_users
 from .rule import File
+from .view_syntax import may_make_view
+from .views import COPIES, PERMUTES, is_flat, is_strided_view, operation, same_layout
 
-_COPIES = frozenset({"clone", "empty_like", "zeros_like", "ones_like", "full_like"})  # these keep only the axes' order
-_KEEPS_STRIDES = _COPIES.union(
-    ("to", "cuda", "float", "half", "bfloat16", "double", "type_as", "detach", "data", "requires_grad_", "rearrange"),
-    ("view", "reshape", "view_as", "reshape_as", "flatten", "unflatten", "squeeze", "unsqueeze"),
-)
-_PERMUTES = frozenset({"t", "T", "mT", "transpose", "permute", "swapaxes", "movedim"})
-_STRIDED_VIEWS = _PERMUTES | {"expand", "expand_as", "broadcast_to", "diagonal"}
 _CHECKS = re.compile(r"(?i)is_contig|assert|check")
 _GUARDS = re.compile(r"(?i)contig|input_guard")
+_EXEMPTS = r"(no|skip|exclude)\w*="  # the start of a guard's option
 _ENTRY_METHODS = ("forward", "backward", "__call__")
 _MAX_CALLERS = 6  # how far up a tensor is followed
 
@@ -48,14 +44,14 @@ class Tracker(NamedTuple):
         checked = _checked(function) if function else frozenset()
         stack, seen = [(tensor, False)], set(checked)
         for value, is_copied in stack:
-            if value in seen or (not self.strict and _is_flat(value)):
+            if value in seen or (not self.strict and is_flat(value)):
                 continue
             seen.add(value)
-            if not self.has_strides and (_operation(value) in _PERMUTES if is_copied else _is_strided_view(value)):
+            if not self.has_strides and (operation(value) in PERMUTES if is_copied else is_strided_view(value)):
                 return Origin(value, None)
             if function and depth < _MAX_CALLERS and (found := self._from_outside(value, function, depth + 1)):
                 return found
-            stack += [(each, is_copied or value.name in _COPIES) for each in _same_layout(value)]
+            stack += [(each, is_copied or value.name in COPIES) for each in same_layout(value)]
         return None
 
     def _from_outside(self, value: Value, function: Function, depth: int) -> Origin | None:
@@ -65,9 +61,25 @@ class Tracker(NamedTuple):
             return None
         if value.data not in ("self", "ctx") and self._is_entry(function):
             return Origin(value, function)
-        passed = ((call.keywords.get(value.data), call.place) for call in calls_of(self.file, function))
-        found = (self.origin(tensor, place.function, depth) for tensor, place in passed if tensor and place)
-        return next(filter(None, found), None)
+        callers = (each for each in possible_callers(self.file, function) if not self._is_all_contiguous(each))
+        passed = ((call.keywords.get(value.data), each) for each in callers for call in calls_in(each, function))
+        return next(filter(None, (self.origin(tensor, caller, depth) for tensor, caller in passed if tensor)), None)
+
+    def _is_all_contiguous(self, function: Function, depth: int = 0) -> bool:
+        """Whether `function` surely neither makes nor gets a strided tensor. Then it need not be traced."""
+        if self not in function.memo and depth < _MAX_CALLERS:
+            function.memo[self] = False  # what a recursive function sees
+            function.memo[self] = not may_make_view(function) and self._gets_only_contiguous(function, depth + 1)
+        return bool(function.memo.get(self))
+
+    def _gets_only_contiguous(self, function: Function, depth: int) -> bool:
+        forward = (function.methods or {}).get("forward")  # it may save tensors for `function`
+        if forward and forward is not function and not self._is_all_contiguous(forward, depth):
+            return False
+        if (options := _guard_options(function)) is not None:
+            return not re.search(_EXEMPTS, options)
+        callers = possible_callers(self.file, function)
+        return not self._is_entry(function) and all(self._is_all_contiguous(each, depth) for each in callers)
 
     def _is_entry(self, function: Function) -> bool:
         """Whether code outside the project calls `function`. Its callers are read only as far as that is open."""
@@ -76,72 +88,22 @@ class Tracker(NamedTuple):
         is_public = not function.name.startswith("_")
         if (function.methods and function.name == "backward") or (is_public and self.strict):
             return True
-        if is_public and _lacks_usual_guard(function) and self._caller_names(function) != {"backward"}:
+        if is_public and _lacks_usual_guard(function) and not self._is_only_for_backward(function):
             return True
-        if (first := next(calls_of(self.file, function), None)) is None:
+        if (first := next(callers_of(self.file, function), None)) is None:
             return function.methods is not None or (sees_all_users(self.file) and not is_dead(self.file, function))
-        is_helper = first.place and first.place.module is function.module
+        is_helper = first.module is function.module
         return not is_helper and is_exported(self.file, function) and not self._is_behind_guard(function)
 
-    def _caller_names(self, function: Function) -> set[str]:
-        places = (call.place for call in calls_of(self.file, function))
-        return {place.function.name for place in places if place and place.function}
+    def _is_only_for_backward(self, function: Function) -> bool:
+        names = (each.name for each in callers_of(self.file, function))
+        return next(names, None) == "backward" and all(name == "backward" for name in names)
 
     def _is_behind_guard(self, function: Function, depth: int = 0) -> bool:
         """Whether the project calls it from a function that guards its arguments, and so is the one meant for users."""
-        callers = {call.place.function for call in calls_of(self.file, function) if call.place}
         return depth < _MAX_CALLERS and any(
-            each and (_guards(each, "") or self._is_behind_guard(each, depth + 1)) for each in callers
+            _guards(each, "") or self._is_behind_guard(each, depth + 1) for each in callers_of(self.file, function)
         )
-
-
-def _operation(value: Value) -> str:
-    return str(value.data) if value.op == "attribute" else value.name
-
-
-def _same_layout(value: Value) -> list[Value]:
-    """Return the tensors whose strides `value` may have taken over."""
-    if _is_placeholder(value):
-        return [value.args[0].args[0]]
-    if value.op in ("choice", "element"):
-        return alternatives(value)
-    keeps = _operation(value) in _KEEPS_STRIDES and "memory_format" not in value.keywords
-    return list(value.args[:1]) if keeps or _is_strided_view(value) else []
-
-
-def _is_placeholder(value: Value) -> bool:
-    """Whether it is as in `x if bias is None else bias`, where the kernel gets `x` only to have some pointer."""
-    if value.op != "choice" or value.args[0].op not in ("is", "is not"):
-        return False
-    absent, present = value.args[1:] if value.args[0].op == "is" else value.args[:0:-1]
-    return present is value.args[0].args[0] and absent.op == "parameter"
-
-
-def _is_flat(value: Value) -> bool:
-    """Flattening copies nearly every strided tensor, or refuses it."""
-    if value.name not in ("view", "reshape") or len(value.args) != 2:
-        return value.name == "flatten" and len(value.inputs) == 1
-    shape = value.args[1]
-    return len(shape.args) == 1 if shape.op == "tuple" else shape.op != "star"
-
-
-def _is_strided_view(value: Value) -> bool:
-    if value.op != "index":
-        return _operation(value) in _STRIDED_VIEWS and bool(value.args)
-    owner, *indexes = value.args
-    if owner.name in ("chunk", "split", "unbind"):
-        axis = owner.argument(1 if owner.name == "unbind" else 2, "dim")
-        return axis is not None and axis.integer != 0
-    after_slice = indexes[
-        next((n + 1 for n, each in enumerate(indexes) if each.op == "slice" or each.text == "..."), 99) :
-    ]
-    stepped = any(each.op == "slice" and each.args[2].integer not in (None, 1) for each in indexes)
-    return stepped or any(map(_narrows, after_slice))
-
-
-def _narrows(index: Value) -> bool:
-    bounds = index.args if index.op == "slice" else ()
-    return index.integer is not None or any((each.op, each.data) != ("constant", None) for each in bounds)
 
 
 @memoized
@@ -156,11 +118,18 @@ def _checked(function: Function) -> frozenset[Value]:
 
 def _guards(function: Function, parameter: str) -> bool:
     """Whether a decorator makes `parameter` contiguous. One that is given its name, or True, exempts it."""
+    options = _guard_options(function)
+    return options is not None and not (options and re.search(rf"{_EXEMPTS}(True|.*['\"]{parameter}['\"])", options))
+
+
+@memoized
+def _guard_options(function: Function) -> str | None:
+    """Return the arguments, as written, of the decorator that makes tensors contiguous. None if there is none."""
     for statement, value in zip(function.statement.decorators, decorators(function), strict=True):
         head, _, options = statement.line.text.partition("(")
         if _GUARDS.search(head) or any(map(_GUARDS.search, _definition(value))):
-            return not re.search(rf"(no|skip|exclude)\w*=(True|.*['\"]{parameter}['\"])", options)
-    return False
+            return options
+    return None
 
 
 @memoized
@@ -187,7 +156,7 @@ def _definition(decorator: Value) -> list[str]:
 def _saved(value: Value, function: Function) -> tuple[Value, Function] | None:
     """For an item of `ctx.saved_tensors`, return what `forward` saved there, and `forward`."""
     forward = (function.methods or {}).get("forward")
-    if forward is None or value.op != "index" or _operation(value.args[0]) != "saved_tensors":
+    if forward is None or value.op != "index" or operation(value.args[0]) != "saved_tensors":
         return None
     saves, position = [each for each in trace(forward).values if each.op == ".save_for_backward"], value.args[1].integer
     tensors = saves[0].args[1:] if len(saves) == 1 and all(arg.op != "star" for arg in saves[0].args) else ()

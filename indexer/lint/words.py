@@ -13,7 +13,8 @@ from ..flow import Module
 from .disk import DiskModules
 from .rule import ProjectFile
 
-_LETTER = rb"[\w\x80-\xff]"  # of an identifier, in UTF-8
+_LETTER = re.compile(rb"[\w\x80-\xff]")  # of an identifier, in UTF-8
+_START = 9  # bytes of an identifier
 
 
 class WordIndex:
@@ -22,18 +23,24 @@ class WordIndex:
     def __init__(self, paths: Iterable[Path], modules: DiskModules) -> None:
         self._paths, self._modules = list(paths), modules
         self._found: dict[str, list[ProjectFile]] = {}
+        self._by_start: dict[bytes, list[str]] = {}
 
     def search(self, word: str) -> list[ProjectFile]:
         """Return the files whose text has the identifier `word`."""
         if word not in self._found:
-            encoded, files = word.encode(), self._files
-            whole = re.compile(rb"%b(?<!%b%b)(?!%b)" % (escaped := re.escape(encoded), _LETTER, escaped, _LETTER))
-            paths = [path for path, content in files.items() if encoded in content and whole.search(content)]
+            encoded = word.encode()
+            paths = [path for path in self._paths_with(encoded[:_START]) if _has_word(self._files[path], encoded)]
             self._found[word] = [
-                ProjectFile(path, files[path].decode(errors="replace"), partial(self._module, path))
+                ProjectFile(path, self._files[path].decode(errors="replace"), partial(self._module, path))
                 for path in sorted(paths, key=lambda path: path.split(os.sep))  # noqa: PTH206
             ]
         return self._found[word]
+
+    def _paths_with(self, start: bytes) -> list[str]:
+        """Return the files that contain `start`. Related names start alike, and so share one pass over all files."""
+        if start not in self._by_start:
+            self._by_start[start] = [path for path, content in self._files.items() if start in content]
+        return self._by_start[start]
 
     def _module(self, path: str) -> Module:
         return self._modules.module(Path(path))
@@ -48,6 +55,13 @@ class WordIndex:
             with suppress(OSError), FileIO(path) as file:  # a file that cannot be read uses nothing
                 found[path] = file.readall()
         return found
+
+
+def _has_word(content: bytes, word: bytes) -> bool:
+    start = content.find(word)
+    while start >= 0 and (_LETTER.match(content, start + len(word)) or (start and _LETTER.match(content, start - 1))):
+        start = content.find(word, start + 1)
+    return start >= 0
 
 
 def _python_files(package: Path) -> Iterator[str]:

@@ -1,0 +1,146 @@
+"""Reading a caller's text in place of tracing it gives the same findings."""
+
+import textwrap
+
+import pytest
+
+from kernelindex.api import lint
+from kernelindex.indexer.flow import Module
+from kernelindex.indexer.lint import callers, contiguity
+from kernelindex.indexer.lint.disk import DiskModules
+from kernelindex.indexer.lint.plain_calls import plainly_calls
+from kernelindex.indexer.lint.view_syntax import may_make_view
+from kernelindex.indexer.lint.words import WordIndex
+from kernelindex.indexer.syntax import parse
+
+OPS = """
+import triton
+import triton.language as tl
+
+@triton.jit
+def kernel(x_ptr, n, BLOCK: tl.constexpr):
+    tl.store(x_ptr + tl.program_id(0) * n + tl.arange(0, BLOCK), 0)
+
+def _clear(x):
+    kernel[(x.shape[0],)](x, x.shape[1], 64)
+"""
+HELPERS = """
+import torch
+
+def flip(x): return x.t()
+def flip_again(x): return flip(x)
+def column(x=torch.ones(4, 4)[:, 0]): return x
+def keep(x, scale: tuple[int, ...] = None):
+    return x
+
+class Flip(torch.autograd.Function):
+    def forward(ctx, x): return x.mT
+
+TABLE = {"flip": flip}
+VIEW = torch.ones(4, 4).T
+ALL = ...
+flipped = lambda x: x.t()
+"""
+HEAD = """
+import torch
+from torch import transpose as swap
+from . import helpers
+from .helpers import flip, flip_again, column, keep, Flip, TABLE, VIEW, ALL, flipped
+from .ops import _clear
+"""
+FUNCTION = """
+class Clear(torch.autograd.Function):
+    @input_guard
+    def forward(ctx, x): ctx.save_for_backward({})
+    @input_guard
+    def backward(ctx, grad): _clear(ctx.saved_tensors[0])
+"""
+STRIDED = [
+    *("x.t()", "x . T", "x[:, 0]", "x[::2]", "x[..., 0]", "x[n[0]:n[1], :2]", "x[\n:,\n0]", "x.chunk(2, 1)[0]"),
+    *("x[slice(1, 2, 3)]", "swap(x, 0, 1)", "flip(x)", "flip_again(x)", "helpers.flip(x)", "Flip.apply(x)"),
+    *("column()", "TABLE['flip'](x)", "VIEW", "x[ALL, 0]", "flipped(x)", "(lambda y: y.t())(x)"),
+]
+CONTIGUOUS = ["x", "keep(x)", "x[1:]", "x.view(*n[:2], n[-1])", "torch.relu(x, 'b t ... -> x.T')"]
+
+
+def guarded(argument):
+    return f"@input_guard\ndef use(x, n):\n    _clear({argument})\n"
+
+
+@pytest.fixture
+def package(tmp_path):
+    def write(user):
+        (folder := tmp_path / "pkg").mkdir()
+        for name, text in {"__init__": "", "ops": OPS, "helpers": HELPERS, "user": HEAD + user}.items():
+            (folder / f"{name}.py").write_text(text)
+        return folder
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("user", "is_reported"),
+    [
+        *((guarded(each), True) for each in STRIDED),
+        *((guarded(each), False) for each in CONTIGUOUS),
+        (FUNCTION.format("x.t()"), True),
+        (FUNCTION.format("x"), False),
+        ("def use(x):\n    _clear(x)", True),
+        ("@input_guard(no_guard_contiguous=['x'])\ndef use(x):\n    _clear(x)", True),
+        ("def _pass(x):\n    _clear(x)\n@input_guard\ndef use(x):\n    _pass(x)", False),
+        ("def _pass(x):\n    _clear(x)\n@input_guard\ndef use(x):\n    _pass(x.t())", True),
+        ("def _pass(x):\n    _clear(x)\n@input_guard\ndef use(x):\n    return\n    _pass(x)", True),
+        ("def _pass(x):\n    _clear(x)\n    _pass(x)", False),
+        ("@input_guard\ndef use(x):\n    from .helpers import flip as keep\n    _clear(keep(x))", True),
+        ("@input_guard\ndef use(x):\n    def inner(): return x.t()\n    _clear(inner())", True),
+        ("@input_guard\ndef use(x):\n    y = {}\n    y['a'] = x[:, 0]\n    _clear(y['a'])", True),
+        ("class A:\n    def turn(self, x): return x.t()\n    def use(self, x): _clear(self.turn(x))", True),
+    ],
+)
+def test_the_findings_are_those_of_tracing_every_caller(package, monkeypatch, user, is_reported):
+    def findings():
+        return lint(folder / "ops.py", select=["assumed-contiguous", "unguarded-layout"]).findings
+
+    folder = package(user)
+    quick = findings()
+    monkeypatch.setattr(contiguity, "may_make_view", lambda function: True)
+    monkeypatch.setattr(callers, "plainly_calls", lambda caller, function: False)
+    assert quick == findings()
+    assert ("assumed-contiguous" in [each.rule for each in quick]) == is_reported
+
+
+@pytest.mark.parametrize("argument", CONTIGUOUS)
+def test_the_text_rules_out_a_view(package, argument):
+    [use] = DiskModules().module(package(guarded(argument)) / "user.py").functions.values()
+    assert not may_make_view(use)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_plain"),
+    [
+        ("f(x)", True),
+        ("a, b = f(\n    x=x if x else None,\n)", True),
+        ("if x:\n    raise ValueError\nfor _ in x:\n    return f(x)", True),
+        ("return\nf(x)", False),
+        ("if x:\n    return 1\nelse:\n    return 2\nf(x)", False),
+        ("y = f(x) if False else x", False),
+        ("f = x\nf(x)", False),
+        ("from other import f\nf(x)", False),
+        ("def inner():\n    f(x)", False),
+        ("def f(x): pass\nf(x)", False),
+        ("x.f(x)", False),
+    ],
+)
+def test_a_plain_call_is_one_that_the_trace_has(body, is_plain):
+    module = Module(parse(f"def f(x): pass\ndef g(x):\n{textwrap.indent(body, '    ')}\n"))
+    function, caller, *_ = module.functions.values()
+    assert plainly_calls(caller, function) == bool(callers.calls_in(caller, function)) == is_plain
+
+
+def test_words_that_start_alike_are_told_apart(tmp_path):
+    texts = {"a.py": "chunk_rule_fwd()", "b.py": "chunk_rule_fwd_h, échunk_rule_fwd", "c.py": "chunk_rule"}
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    words = WordIndex(tmp_path.iterdir(), DiskModules())
+    for word, name in (("chunk_rule_fwd", "a.py"), ("chunk_rule_fwd_h", "b.py"), ("chunk_rule", "c.py")):
+        assert [each.path for each in words.search(word)] == [str(tmp_path / name)]
