@@ -1,18 +1,23 @@
 """Works out where a block of indexes can run past the end of its data, for the rule on masks."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..flow import Access, Atom, Function, Launch, Polynomial, Value, accesses, polynomial, trace
 from ..flow.conditions import Bound, as_bound, conjuncts, guards_of, lanes, stops_short
+from ..flow.modules import memoized
 from ..flow.padding import checks, tile_checks
 from ..flow.polynomials import applied
-from ..flow.ranges import always_holds, grid_divisions, rounded_up
+from ..flow.ranges import Division, always_holds, grid_divisions, rounded_up
+from ..syntax.caches import cached_property
+from .memos import per_access
 from .places import BLOCK_NAME, INDUCTOR_NAME, SIZE_NAME, parameter_name
 from .whole_blocks import fits, is_checked
 
 
-class Index(NamedTuple):
+@dataclass(frozen=True)
+class Index:
     """A `tl.arange` in the address of an access."""
 
     lane: Atom
@@ -29,7 +34,7 @@ class Index(NamedTuple):
         """The number of its lanes."""
         return self.lane.args[0]
 
-    @property
+    @cached_property
     def start(self) -> Polynomial:
         """The whole blocks that are added to it, such as `pid * BLOCK`."""
         if len(self.step.terms) != 1 or len(self.size.terms) != 1:
@@ -55,8 +60,9 @@ class Overrun(NamedTuple):
     launches: list[Launch]  # in which it may happen; none if none is known
 
 
-def indexes(access: Access) -> Iterator[Index]:
-    """Yield the ranges that the address of `access` rises with. One under `%` or a clamp stays in bounds."""
+@per_access
+def indexes(access: Access) -> list[Index]:
+    """Return the ranges that the address of `access` rises with. One under `%` or a clamp stays in bounds."""
     if access.is_tiled:
         bounds = (each.atom.args[0] for each in tile_checks(access) if each.atom)
         addresses = [Polynomial({term: n for term, n in each.terms.items() if n > 0}) for each in bounds]
@@ -64,10 +70,8 @@ def indexes(access: Access) -> Iterator[Index]:
         addresses = [access.address]
         for address in addresses:  # a quotient rises with its dividend
             addresses += [atom.args[0] for atom in address.factors() if atom.op == "//"]
-    for address in addresses:
-        for lane in lanes(address):
-            if (step := address.coefficient(lane)).terms and not step.axes and min(step.terms.values()) > 0:
-                yield Index(lane, step, address)
+    found = (Index(lane, address.coefficient(lane), address) for address in addresses for lane in lanes(address))
+    return [each for each in found if each.step.terms and not each.step.axes and min(each.step.terms.values()) > 0]
 
 
 def overruns(access: Access, index: Index, launches: list[Launch]) -> Iterator[Overrun]:
@@ -116,7 +120,7 @@ def _bounds(kernel: Function) -> Iterator[tuple[Bound, Polynomial, Value]]:
 
     A condition whose opposite masks an access too only divides the lanes, as in a concatenation.
     """
-    atoms = (each.atom for access in accesses(kernel) for each in checks(access))
+    atoms = {each.atom for access in accesses(kernel) for each in checks(access)}
     opposites = {applied("<0", (atom.args[0] * -1 - 1,)) for atom in atoms if atom and atom.op == "<0"}
     for access in accesses(kernel):
         for condition in (each for each in checks(access) if each not in opposites):
@@ -128,6 +132,7 @@ def _bounds(kernel: Function) -> Iterator[tuple[Bound, Polynomial, Value]]:
             yield from ((bound, each, value) for each in conjuncts(polynomial(value)) if (bound := as_bound(each)))
 
 
+@memoized
 def _used(kernel: Function) -> set[Value]:
     return {each for value in trace(kernel).values for each in value.inputs}
 
@@ -137,9 +142,17 @@ def swapped_limit(index: Index, limit: Polynomial, launch: Launch) -> bool:
     axes, total = _programs(index.start), launch.on_host(limit)
     if len(axes) != 1 or not parameter_name(limit.atom) or total.integer is not None:
         return False
-    own = [each for each, _ in grid_divisions(launch, axes[0])]
-    others = [each for axis in range(3) if axis != axes[0] for each, _ in grid_divisions(launch, axis)]
+    own = [each for each, _ in _divisions(launch, axes[0])]
+    others = (each for axis in range(3) if axis != axes[0] for each, _ in _divisions(launch, axis))
     return len(own) == 1 and total not in own and total in others
+
+
+def _divisions(launch: Launch, axis: int) -> list[Division]:
+    """Return the `grid_divisions`, which are the same for every access."""
+    if (key := ("divisions", launch, axis)) not in launch.kernel.memo:
+        launch.kernel.memo[key] = grid_divisions(launch, axis)
+    found: list[Division] = launch.kernel.memo[key]
+    return found
 
 
 def _from_loops(index: Index) -> Iterator[tuple[Polynomial, str]]:
@@ -165,7 +178,7 @@ def _from_while(access: Access, index: Index) -> Iterator[tuple[Polynomial, str]
 def _from_launch(index: Index, launch: Launch) -> Iterator[tuple[Polynomial, str]]:
     size, where = launch.on_host(index.size), f"the launch on line {launch.value.line}"
     for axis in _programs(index.start):
-        for total, block in grid_divisions(launch, axis):
+        for total, block in _divisions(launch, axis):
             if block == size:
                 yield total, f"{where} rounds the grid up"
     from_the_end = (index.size * index.step * -1).terms.items() <= index.address.terms.items()

@@ -11,6 +11,7 @@ from ..flow.conditions import assume, guards_of
 from ..flow.dtypes import Types
 from ..flow.ranges import largest, rounded_up
 from .elements import elements, largest_input
+from .memos import per_access
 from .places import BLOCK_NAME, INDEX_NAME, parameter_name, tensor_name
 from .rule import File
 from .sizes import kind_by_name, name_of, sizes
@@ -44,7 +45,7 @@ def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
     launches = file.launches_of(kernel)
     if file.embedded or any(_minds_limit(launch.host.values) for launch in launches):
         return
-    products = [each for access in accesses(kernel) for each in _products(access)]
+    products = list(_products(kernel))
     if not any("int32" in dtypes for _, _, dtypes in products):
         return
     wide_axes = max((_grid_axes(access) for access, _, dtypes in products if dtypes == {"int64"}), default=0)
@@ -62,10 +63,12 @@ def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
                 yield Product(access, product, proven or (large and _spans_rows(product, access, wide_axes > 0)))
 
 
-def _products(access: Access) -> list[tuple[Access, Value, frozenset[str]]]:
-    """Return the products in the address of `access` that grow with the input, each with its possible types."""
-    types = Types(access.kernel, assume(guards_of(access.value)))
-    return [(access, each, types.of(each)) for each in _terms(access.pointer) if each.op == "*" and _grows(each)]
+def _products(kernel: Function) -> Iterator[tuple[Access, Value, frozenset[str]]]:
+    """Yield the products in the addresses of `kernel` that grow with the input, each with its possible types."""
+    types_under, grows = cache(lambda guards: Types(kernel, assume(guards))), cache(_grows)
+    for access in accesses(kernel):
+        types = types_under(guards_of(access.value))
+        yield from ((access, each, types.of(each)) for each in _terms(access.pointer) if each.op == "*" and grows(each))
 
 
 def largest_product(products: Iterable[Product]) -> Product | None:
@@ -77,8 +80,14 @@ def largest_product(products: Iterable[Product]) -> Product | None:
     return max(products, key=rank, default=None)
 
 
+@per_access
+def _atoms(access: Access) -> list[Atom]:
+    address: Polynomial = access.address
+    return address.atoms()
+
+
 def _grid_axes(access: Access) -> int:
-    return sum(atom.op == "program" for atom in access.address.atoms())
+    return sum(atom.op == "program" for atom in _atoms(access))
 
 
 def _terms(pointer: Value) -> list[Value]:
@@ -126,7 +135,7 @@ def _spans_rows(product: Value, access: Access, careful: bool) -> bool:
     """
     if access.value.shape == () or _HEAD.match(product.text) or any(map(INDEX_NAME.fullmatch, access.arguments)):
         return False
-    blocks = {factor for atom in access.address.atoms() if atom.op == "lane" for factor in atom.args[0].factors()}
+    blocks = {factor for atom in _atoms(access) if atom.op == "lane" for factor in atom.args[0].factors()}
     for term in _expanded(polynomial(product)):
         names = [parameter_name(atom) for atom in term if _is_size(atom) and atom not in blocks]
         count = 0 if _counts_tokens(set(names), access) else len(names)
@@ -175,7 +184,7 @@ def _is_row(atom: Atom) -> bool:
 
 def _is_small(access: Access, launches: list[Launch]) -> bool:
     """Whether the tensor has one short row for each program, or one row for each sequence of a batch."""
-    atoms = list(access.address.atoms())
+    atoms = _atoms(access)
     if any(atom.value and is_read(atom.value) for atom in atoms):
         return False
     axes = {atom.data for atom in atoms if atom.op == "program"}

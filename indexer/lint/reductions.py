@@ -1,6 +1,7 @@
 """Finds the masked lanes that take part in a reduction or a `dot`, for the rules on `other`."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ..flow import Access, Function, Launch, Polynomial, Value, accesses, polynomial, sources, trace
@@ -53,6 +54,7 @@ def _in_kernel(file: File, kernel: Function) -> Iterator[Reduced]:
     masked_by = {value: [on_last_axis(each) for each in checks(load) if each.axes] for value, load in loads.items()}
     launches: Sequence[Launch | None] = file.launches_of(kernel) or [None]
     lanes: dict[object, MaskedLane] = {}
+    never_fails = cache(lambda condition: all(always_holds(condition, launch) for launch in launches))
     for reduction in trace(kernel).values if any(masked_by.values()) else ():
         for operands in _operands(reduction):
             feeding = sources(*(block for block, _ in operands), stop=loads.__contains__)
@@ -62,7 +64,7 @@ def _in_kernel(file: File, kernel: Function) -> Iterator[Reduced]:
                     lanes[key] = MaskedLane(loads, failed, assume(key[1]))
                 factors = [lanes[key].held(block, axis) for block, axis in operands]
                 held = combined("*", factors) if len(factors) > 1 else factors[0]
-                if held.load and not all(always_holds(failed, launch) for launch in launches):
+                if held.load and not never_fails(failed):
                     culprits = [each for each in factors if each.kind == "undefined"] or [held]
                     yield from (Reduced(kernel, reduction, each.load, each, failed) for each in culprits if each.load)
 

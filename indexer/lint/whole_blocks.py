@@ -4,6 +4,7 @@ import re
 
 from ..flow import Access, Function, Launch, Polynomial, Value, polynomial, sources, trace
 from ..flow.conditions import guards_of
+from ..flow.modules import memoized
 from ..flow.ranges import constants, rounded_up
 from .places import BLOCK_NAME, parameter_name
 
@@ -42,8 +43,13 @@ def is_checked(access: Access, block: Polynomial, limit: Polynomial) -> bool:
         return True
     if _is_documented(access.kernel, parameter_name(limit.atom)):
         return True
-    asserted = (each for each in trace(access.kernel).values if each.name in _ASSERTIONS)
-    return _tests_multiple([*asserted, *(condition for condition, _ in guards_of(access.value))], limit)
+    tests = [*_assertions(access.kernel), *(condition for condition, _ in guards_of(access.value))]
+    return _tests_multiple(tests, limit)
+
+
+@memoized
+def _assertions(kernel: Function) -> list[Value]:
+    return [each for each in trace(kernel).values if each.name in _ASSERTIONS]
 
 
 def _is_chosen_to_divide(size: Polynomial, total: Polynomial, launch: Launch) -> bool:

@@ -5,7 +5,8 @@
 
 import json
 import re
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ class Release(NamedTuple):
     """One minor release of Triton."""
 
     version: str
-    facts: dict[str, str]
+    facts: Mapping[str, str]
 
     def __hash__(self) -> int:
         return hash(self.version)
@@ -50,6 +51,30 @@ class Release(NamedTuple):
         return None if found is None else found.split()
 
 
+class _Facts(Mapping[str, str]):
+    """The facts that hold in one release. A check needs few of them, so each is picked out when it is looked up."""
+
+    def __init__(self, version: str) -> None:
+        self._version = version
+
+    def __getitem__(self, fact: str) -> str:
+        values: dict[str, str] = _stored()["facts"][fact]
+        for value, holding in values.items():
+            if _includes(holding, self._version):
+                return value
+        raise KeyError(fact)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [fact for fact in _stored()["facts"] if fact in self]
+
+
 @cache
 def _stored() -> dict[str, Any]:
     stored: dict[str, Any] = json.loads(FACTS_FILE.read_bytes())
@@ -68,13 +93,7 @@ def release(version: str | None = None) -> Release:
     match = re.fullmatch(r"v?(\d+\.\d+)(?:[.+].*)?", version or known[-1])
     if not match or match[1] not in known:
         raise KernelIndexError(f"Triton {version} is not a known release: expected one of {', '.join(known)}")
-    facts = {
-        fact: value
-        for fact, values in _stored()["facts"].items()
-        for value, holding in values.items()
-        if _includes(holding, match[1])
-    }
-    return Release(match[1], facts)
+    return Release(match[1], _Facts(match[1]))
 
 
 @cache
