@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...runtime.errors import KernelIndexError, first_line
-from .settings import LintSettings, rule_names
+from .settings import ALL, LintSettings, rule_names
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -72,6 +72,8 @@ def _configuration(folder: Path, table: dict[str, Any]) -> Configuration:
         if not isinstance(table.get(key, ""), str):
             raise KernelIndexError(f"{key} must be a string, in quotes")
     select, more, ignore = (_texts(table, key) for key in _KEYS[:3])
+    if table.get("select") == []:  # to `LintSettings`, that would mean the default rules
+        ignore += tuple(sorted(rule_names([ALL]) - rule_names(more)))
     by_file = _table(table.get("per-file-ignores", {}), "per-file-ignores")
     return Configuration(
         folder,
