@@ -4,19 +4,22 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .output import Format
+from .output import Format, chosen
 
+DEFAULT_DB, DB_VARIABLE = Path("kernelindex.duckdb"), "KERNELINDEX_DB"
 _REPEATED = ("--select", "--extend-select", "--ignore")
-_SINGLE = ("--severity", "--triton", "--format")
-_FORMATS = {"text", "sarif", *Format} - {Format.parquet}  # Parquet needs --output
+_SINGLE = ("--severity", "--triton", "--format", "--output")
+_SHORT = {"-f": "--format", "-o": "--output"}
+_FORMATS = {"text", "sarif", *Format}
 
 
 class LintArguments(NamedTuple):
-    """A `lint` command that checks files and writes to stdout."""
+    """A `lint` command that checks files."""
 
     paths: list[Path]
     settings: dict[str, Any]  # the arguments of `LintSettings`
     format: str
+    output: Path | None
     exit_zero: bool
 
 
@@ -30,7 +33,7 @@ def lint_arguments(arguments: Iterable[str]) -> LintArguments | None:
     paths, exit_zero = [], False
     given: dict[str, list[str]] = {name: [] for name in (*_REPEATED, *_SINGLE)}
     for word in (words := iter(arguments)):
-        name, equals, attached = ("--format" if word == "-f" else word).partition("=")
+        name, equals, attached = _SHORT.get(word, word).partition("=")
         if word == "-" or not word.startswith("-"):
             paths.append(Path(word))
         elif word == "--exit-zero":
@@ -40,8 +43,19 @@ def lint_arguments(arguments: Iterable[str]) -> LintArguments | None:
         else:
             return None
     select, extend_select, ignore = (listed(given[name]) for name in _REPEATED)
-    severity, triton, kind = (given[name][-1] if given[name] else None for name in _SINGLE)
-    settings = {"select": select, "extend_select": extend_select, "ignore": ignore}
-    if not paths or kind not in (None, *_FORMATS):
+    severity, triton, kind, file = (given[name][-1] if given[name] else None for name in _SINGLE)
+    settings: dict[str, Any] = {"select": select, "extend_select": extend_select, "ignore": ignore}
+    if not paths or kind not in (None, *_FORMATS) or (kind == Format.parquet and not file):
         return None
-    return LintArguments(paths, {**settings, "severity": severity, "triton": triton}, kind or "text", exit_zero)
+    output = Path(file) if file else None
+    settings |= {"severity": severity, "triton": triton}
+    return LintArguments(paths, settings, lint_format(kind, output), output, exit_zero)
+
+
+def lint_format(kind: str | None, output: Path | None) -> str:
+    """Return the format of findings: `kind` if it is given, else that of the extension of `output`, else `text`."""
+    if kind:
+        return kind
+    if output and ".sarif" in output.suffixes:
+        return "sarif"
+    return "text" if (rows := chosen(None, output)) is Format.table else rows

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..runtime import __version__
 from ..runtime.errors import KernelIndexError, first_line
@@ -12,7 +13,7 @@ from .dashboard import dashboard
 from .demo import demo
 from .diff import diff
 from .export import export
-from .guard import GuardedCommand
+from .guard import check_output
 from .index import index
 from .lint import lint
 from .origins import origins
@@ -27,6 +28,15 @@ from .show import show
 from .similar import similar
 from .upgrade import upgrade
 from .validate import validate
+
+
+class GuardedCommand(TyperCommand):
+    """A command whose `--output` is checked first."""
+
+    def invoke(self, ctx: Any) -> Any:
+        check_output(ctx.params)
+        return super().invoke(ctx)
+
 
 _UsageError: Any = typer.BadParameter.__base__  # typer does not export it
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)

@@ -6,10 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from typer.core import TyperCommand
-
 from ..runtime.errors import DEFAULT_WAIT, KernelIndexError
-from .options import DEFAULT_DB
+from .arguments import DEFAULT_DB
 
 # The parameters, of any command, whose values are files, folders or globs that it reads.
 _INPUTS = (
@@ -17,14 +15,6 @@ _INPUTS = (
 )  # fmt: skip
 _IN_SQL = re.compile(r"""['"]([^'"\n]+\.\w+)['"]""")  # as in FROM 'rows.parquet'
 _OF_AN_EXPORT = re.compile(r"manifest\.json|README\.md|NOTICE|LICENSE.*|.*\.(parquet|jsonl|ndjson)|.*/.*")
-
-
-class GuardedCommand(TyperCommand):
-    """A command whose `--output` is checked first."""
-
-    def invoke(self, ctx: Any) -> Any:
-        check_output(ctx.params)
-        return super().invoke(ctx)
 
 
 def check_output(parameters: Mapping[str, Any]) -> None:

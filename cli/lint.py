@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..runtime.errors import KernelIndexError
+from .arguments import lint_format
 from .filters import first_option, with_filters
 from .lint_files import lint_files, write_report
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, Names, Output, Wait, Workers, listed
-from .output import chosen, emit, opened
+from .output import emit, opened
 from .progress import reporting
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def lint(
 
     Example: kernelindex lint src/ --triton 3.6 --ignore deprecated-name
     """
-    kind = _chosen(format, output)
+    kind = LintFormat(lint_format(format, output))
     if rules or explain:
         _describe(explain, kind, output)
         return
@@ -82,15 +83,6 @@ def lint(
     write_report(report, kind, output, in_index=not paths)
     if report.findings and not exit_zero:
         raise typer.Exit(1)
-
-
-def _chosen(kind: LintFormat | None, output: Path | None) -> LintFormat:
-    if kind in (LintFormat.text, LintFormat.sarif):
-        return kind
-    if kind is None and output and ".sarif" in output.suffixes:
-        return LintFormat.sarif
-    rows = chosen(Format(kind) if kind else None, output)
-    return LintFormat.text if kind is None and rows is Format.table else LintFormat(rows)
 
 
 def _describe(rule: str | None, kind: LintFormat, output: Path | None) -> None:

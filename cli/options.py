@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from ..runtime.errors import DEFAULT_WAIT as DEFAULT_WAIT
+from .arguments import DB_VARIABLE
+from .arguments import DEFAULT_DB as DEFAULT_DB
 from .arguments import listed as listed
 from .output import Format as Format
 
-DEFAULT_DB = Path("kernelindex.duckdb")
-
 Names = list[str] | None  # of an option that can be repeated
-Db = Annotated[Path, typer.Option("--db", envvar="KERNELINDEX_DB", metavar="PATH", help="The index file.")]
+Db = Annotated[Path, typer.Option("--db", envvar=DB_VARIABLE, metavar="PATH", help="The index file.")]
 Wait = Annotated[
     float, typer.Option("--wait", min=0, metavar="SECONDS", help="How long to wait if another program holds the index.")
 ]

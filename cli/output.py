@@ -12,6 +12,7 @@ from .terminal import escaping
 
 if TYPE_CHECKING:
     from ..queries import Result
+    from ..queries.writers import Rows
 
 
 class Format(StrEnum):
@@ -43,21 +44,24 @@ def chosen(kind: Format | None, output: Path | None) -> Format:
     return kind or _EXTENSIONS.get(output.suffix.lower() if output else "", Format.table)
 
 
-def emit(result: "Result", kind: Format | None = None, output: Path | None = None) -> None:
+def emit(result: "Result | Rows", kind: Format | None = None, output: Path | None = None) -> None:
     """Write the rows of `result` to the file `output` or to stdout, and its notices to stderr."""
     from ..indexer.storable import spare_pandas
-    from ..queries.writers import WRITERS, write_parquet
+    from ..queries.writers import WRITERS, Rows, write_parquet
 
-    if "[ns" not in str(result.table.schema):  # only pandas can hold nanoseconds
-        spare_pandas()
     kind = chosen(kind, output)
+    if isinstance(result, Rows):
+        if kind in (Format.csv, Format.parquet):
+            spare_pandas()
+    elif "[ns" not in str(result.table.schema):  # only pandas can hold nanoseconds
+        spare_pandas()
     if kind is Format.parquet and output:
         with _destination(output) as path, path.open("wb") as binary:
             write_parquet(result, binary)
     else:
         with opened(output) as file:
             WRITERS[kind](result, file)
-    for notice in result.notices:
+    for notice in () if isinstance(result, Rows) else result.notices:
         say(notice)
 
 

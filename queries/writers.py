@@ -1,41 +1,50 @@
 """Writes rows in each output format, so that corpus text is never taken for markup or a spreadsheet formula."""
 
+import json
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
-from typing import BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from ..runtime.errors import KernelIndexError, printable
 from .cells import cell_text
-from .result import Result
+
+if TYPE_CHECKING:
+    from .result import Result
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
-def write_csv(result: Result, file: TextIO) -> None:
+@dataclass(frozen=True)
+class Rows:
+    """Rows in plain Python. Arrow, which is slow to import, is needed only to write them as CSV or Parquet."""
+
+    columns: list[str]
+    rows: list[tuple[str | int | None, ...]]
+
+
+def write_csv(result: "Result | Rows", file: TextIO) -> None:
     """Write CSV. A text that a spreadsheet would run as a formula gets a leading apostrophe."""
     from .serializing import csv_text
 
-    file.writelines(csv_text(result))
+    file.writelines(csv_text(_in_arrow(result)))
 
 
-def write_json(result: Result, file: TextIO) -> None:
+def write_json(result: "Result | Rows", file: TextIO) -> None:
     """Write a JSON list of objects."""
-    from .serializing import json_text
-
-    file.writelines(chain("[", json_text(result, ",\n "), ["]\n"]))
+    file.writelines(chain("[", _json_objects(result, ",\n "), ["]\n"]))
 
 
-def write_json_lines(result: Result, file: TextIO) -> None:
+def write_json_lines(result: "Result | Rows", file: TextIO) -> None:
     """Write one JSON object a line."""
-    from .serializing import json_text
+    is_empty = not (result.rows if isinstance(result, Rows) else len(result))
+    file.writelines(chain(_json_objects(result, "\n"), "" if is_empty else "\n"))
 
-    file.writelines(chain(json_text(result, "\n"), "\n" * bool(len(result))))
 
-
-def write_markdown(result: Result, file: TextIO) -> None:
+def write_markdown(result: "Result | Rows", file: TextIO) -> None:
     """Write a Markdown table, with the markup in its cells escaped."""
 
     def line(values: Sequence[object]) -> str:
@@ -45,7 +54,7 @@ def write_markdown(result: Result, file: TextIO) -> None:
     file.writelines([line(result.columns), "|" + "---|" * len(result.columns) + "\n", *map(line, result.rows)])
 
 
-def write_table(result: Result, file: TextIO) -> None:
+def write_table(result: "Result | Rows", file: TextIO) -> None:
     """Write an aligned table, folded to the width of a terminal."""
     from rich import box
     from rich.console import Console
@@ -61,13 +70,32 @@ def write_table(result: Result, file: TextIO) -> None:
     Console(file=file, width=shutil.get_terminal_size().columns if file.isatty() else 100_000).print(table)
 
 
-def write_parquet(result: Result, file: BinaryIO) -> None:
+def write_parquet(result: "Result | Rows", file: BinaryIO) -> None:
     """Write a Parquet file. Raises `KernelIndexError` if `file` is a terminal."""
     import pyarrow.parquet as pq
 
     if file.isatty():
         raise KernelIndexError("Parquet is binary, so it is not written to a terminal: give --output a file")
-    pq.write_table(result.table, file, compression="zstd", write_statistics=False)  # those take a third of the time
+    table = _in_arrow(result).table
+    pq.write_table(table, file, compression="zstd", write_statistics=False)  # those take a third of the time
+
+
+def _json_objects(result: "Result | Rows", between: str) -> Iterable[str]:
+    if isinstance(result, Rows):
+        return [between.join(json.dumps(dict(zip(result.columns, row, strict=True))) for row in result.rows)]
+    from .serializing import json_text
+
+    return json_text(result, between)
+
+
+def _in_arrow(result: "Result | Rows") -> "Result":
+    import pyarrow as pa
+
+    from .result import Result
+
+    if isinstance(result, Result):
+        return result
+    return Result(pa.table({name: [row[n] for row in result.rows] for n, name in enumerate(result.columns)}))
 
 
 WRITERS = {

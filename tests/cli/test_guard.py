@@ -7,7 +7,7 @@ import pytest
 from indexing_tools import MODULE, released_index, row, save
 
 from kernelindex.api import Index, KernelIndexError
-from kernelindex.cli.guard import GuardedCommand
+from kernelindex.cli.commands import GuardedCommand
 from kernelindex.cli.pages import commands
 
 REFUSED = {

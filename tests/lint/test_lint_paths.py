@@ -22,6 +22,9 @@ KERNEL = f"""{HEAD}
 def fill(x_ptr, n):
     tl.store(x_ptr + tl.arange(0, n), SCALE)
 """
+# Runs the program without the modules that its last argument names.
+WITHOUT = """import sys; sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
+from kernelindex.cli.main import main; main()"""
 
 
 @pytest.fixture
@@ -177,37 +180,62 @@ from kernelindex.cli.main import main; main()"""
         ("-f sarif --exit-zero", 0),
         ("--format=csv --format json --select all --ignore=never-launched,narrow-offset --ignore unused-result", 1),
         ("--format jsonl --triton 3.0 --severity warning --extend-select=narrow-offset", 1),
+        ("--format markdown", 1),
+        ("--format table", 1),
         ("--select no-such-rule", 2),
     ],
 )
 def test_the_usual_options_give_the_same_output_without_the_slow_imports(write, options, status):
     write({"a.py": OLD + COPY})
-    script = """import sys; sys.modules.update(dict.fromkeys(sys.argv.pop().split()))
-from kernelindex.cli.main import main; main()"""
     quick, through_typer = (
-        subprocess.run([sys.executable, "-c", script, "lint", *options.split(), *rest], capture_output=True, text=True)
-        for rest in (["a.py", "typer numpy pyarrow pathspec"], ["--", "a.py", ""])
+        subprocess.run([sys.executable, "-c", WITHOUT, "lint", *options.split(), *rest], capture_output=True, text=True)
+        for rest in (["a.py", "typer numpy pyarrow duckdb pathspec"], ["--", "a.py", ""])
     )
     assert (quick.returncode, quick.stdout, quick.stderr) == (status, through_typer.stdout, through_typer.stderr)
     assert "a.py" in quick.stdout or status == 2
 
 
 @pytest.mark.parametrize(
-    "arguments", ["", "-f json", "a.py --help", "a.py --format", "a.py -f=json", "a.py -f parquet", "a.py -o a.json"]
+    "arguments", ["", "-f json", "a.py --help", "a.py --format", "a.py -f=json", "a.py -f parquet", "a.py -oa.json"]
 )
 def test_other_arguments_are_left_to_typer(arguments):
     assert lint_arguments(arguments.split()) is None
 
 
-@pytest.mark.parametrize("kind", ["json", "jsonl"])
+@pytest.mark.parametrize(
+    "options", ["-o out.txt", "-o out.sarif.json", "--output=out.csv", "-o out.md -f json", "-o a.py"]
+)
+def test_output_is_checked_and_written_the_same_without_typer(write, options):
+    def run(*rest):
+        write({"a.py": OLD})
+        done = subprocess.run([sys.executable, "-c", WITHOUT, "lint", *options.split(), *rest], capture_output=True)
+        written = {path.name: path.read_bytes() for path in Path().iterdir()}
+        for name in written:
+            Path(name).unlink()
+        return done.returncode, done.stdout, done.stderr, written
+
+    quick = run("a.py", "typer")
+    assert quick == run("--", "a.py", "")
+    assert (quick[0], len(quick[3])) == ((2, 1) if options == "-o a.py" else (1, 2))
+
+
+@pytest.mark.parametrize("kind", list(Format))
 @pytest.mark.parametrize("count", [0, 2])
-def test_json_is_laid_out_as_by_other_commands(capsys, kind, count):
-    findings = [Diagnostic("é.py", 1, "rule", "note", 'a "b"\n', None, "\tx\x7f", "id")] * count
-    write_report(LintReport(findings, 1), kind, None, in_index=True)
-    ours = capsys.readouterr().out
+def test_findings_are_laid_out_as_by_other_commands(tmp_path, kind, count):
+    findings = [Diagnostic("é.py", 1, "rule", "note", '=a "b"\n', None, "\tx\x7f", "id")] * count
+    write_report(LintReport(findings, 1), kind, ours := tmp_path / "ours", in_index=True)
     rows = Result.of(findings, Diagnostic._fields)
-    emit(Result(rows.table.select(["entry_id", *rows.columns[:-1]])), Format(kind))
-    assert ours == capsys.readouterr().out
+    emit(Result(rows.table.select(["entry_id", *rows.columns[:-1]])), kind, theirs := tmp_path / "theirs")
+    assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_an_empty_selection_runs_only_the_rules_that_are_added(write):
+    table = "[tool.kernelindex.lint]\nselect = []\n"
+    write({"a.py": OLD + KERNEL, "broken.py": "def", "pyproject.toml": table})
+    assert found(".") == [("broken.py", 1, "syntax-error")]
+    assert found("a.py", select="unavailable-name") == found("a.py", extend_select="unavailable-name") != []
+    write({"pyproject.toml": f'{table}extend-select = ["unavailable-name"]'})
+    assert found("a.py") == [("a.py", 3, "unavailable-name")]
 
 
 def test_a_notebook_is_not_passed_as_clean(write):
