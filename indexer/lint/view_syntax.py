@@ -15,14 +15,16 @@ from .views import SPLITS, STRIDED_VIEWS, operation
 _VIEW_NAMES = STRIDED_VIEWS | SPLITS | {"slice"}
 # As in `x[..., 0]`, `x[:, 0]` and `x[::2]`, but not `f(x[:2], y[1:])`.
 _SLICES = re.compile(r"\.\.\.|slice\b|:[^]:,[]*+[:,[].*\]", re.DOTALL)
-_NOT_EVALUATED = re.compile(rf"{STRING}|\A\w+\[[^][()]*\] = ", re.DOTALL)  # the second is a store, as in `x[:, 0] = 1`
+_STORED_INTO = r"\A\w+\[[^][()]*\] = "  # as in `x[:, 0] = 1`
+_COPIED = r"(?:\[[\w\s,:.-]*\]|\.\w+\([\d\s,-]*\))\.contiguous\(\)"  # as in `x.transpose(0, 1).contiguous()`
+_HARMLESS = re.compile(rf"{STRING}|{_STORED_INTO}|{_COPIED}", re.DOTALL)
 _ATTRIBUTE = re.compile(r"\.[\s\\]*(\w+)")
 _WORD = re.compile(r"\w+")
 _DEFAULT = re.compile(r"=\s*([\w.+-]*(?=\s*[,)])|.*)", re.DOTALL)  # a name or a number, or else all that follows
 
 
 def may_make_view(function: Function) -> bool:
-    """Return False if it is certain that the trace of `function`, with all that it inlines, has no strided view."""
+    """Return False if it is certain that `function`, with all that its trace inlines, passes on no strided view."""
     for each in (reached := [function]):
         if (used := _functions_used(each)) is None:
             return True
@@ -39,7 +41,7 @@ def _may_be_inlined(function: Function) -> bool:
 @memoized
 def _functions_used(function: Function) -> set[Function] | None:
     """Return the functions that `function` may call, or None if its own text or one of its globals may give a view."""
-    texts = list(map(_evaluated_text, descend([function.statement])))
+    texts = list(map(_relevant_text, descend([function.statement])))
     if function.closure or function.lambda_ or any(map(_SLICES.search, texts)):
         return None
     module, text = function.module, "\n".join(texts)
@@ -57,9 +59,9 @@ def _functions_used(function: Function) -> set[Function] | None:
     return methods | {each.data for each in values if each.op == "function"}
 
 
-def _evaluated_text(statement: Statement) -> str:
-    """Return the text of `statement` without its strings. Of a `def`, only the defaults are evaluated."""
-    text = _NOT_EVALUATED.sub("", statement.line.text)
+def _relevant_text(statement: Statement) -> str:
+    """Return the text of `statement` without the parts that give no view. Of a `def`, only defaults can."""
+    text = _HARMLESS.sub("", statement.line.text)
     return ", ".join(_DEFAULT.findall(text)) if statement.keyword == "def" else text
 
 

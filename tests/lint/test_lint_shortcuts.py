@@ -59,8 +59,10 @@ STRIDED = [
     *("x.t()", "x . T", "x[:, 0]", "x[::2]", "x[..., 0]", "x[n[0]:n[1], :2]", "x[\n:,\n0]", "x.chunk(2, 1)[0]"),
     *("x[slice(1, 2, 3)]", "swap(x, 0, 1)", "flip(x)", "flip_again(x)", "helpers.flip(x)", "Flip.apply(x)"),
     *("column()", "TABLE['flip'](x)", "VIEW", "x[ALL, 0]", "flipped(x)", "(lambda y: y.t())(x)"),
+    *("x.t().contiguous().t()", "x.contiguous()[:, 0]", "n[0].contiguous() if n else x[:, 0]"),
 ]
 CONTIGUOUS = ["x", "keep(x)", "x[1:]", "x.view(*n[:2], n[-1])", "torch.relu(x, 'b t ... -> x.T')"]
+CONTIGUOUS += ["x[:, -1].contiguous()", "x.transpose(0, 1).contiguous()"]
 
 
 def guarded(argument):
