@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..indexer.syntax.unfreezing import unfreeze_nodes
 from .arguments import DB_VARIABLE, DEFAULT_DB, LintArguments
 from .guard import check_output
-from .imports import defer_subpackage
+from .imports import slim_libcst
 from .memory import uncollected
 from .output import Format, emit, opened, say
 
@@ -28,7 +28,7 @@ def run_lint(arguments: LintArguments) -> int:
 def lint_files(paths: list[Path], settings: dict[str, Any]) -> "LintReport":
     """Check the files at `paths`. `settings` has the arguments of `LintSettings`."""
     with uncollected():
-        defer_subpackage("libcst", "metadata")
+        slim_libcst()
         unfreeze_nodes()
         from ..indexer.lint.paths import lint_paths
         from ..indexer.lint.settings import LintSettings
