@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import libcst as cst
 
-from .limits import CACHED_LINES, CACHED_TREES, LONGEST_CACHED, exceeded
+from .limits import CACHED_LINES, CACHED_TREES, LONGEST_CACHED, LimitError, exceeded
 from .templates import PARSE_ERRORS, has_template, parse_statement
 
 _KEYWORD = re.compile(
@@ -59,11 +59,13 @@ def valid_lone_keyword(text: str) -> str | None:
 @lru_cache(maxsize=CACHED_LINES)
 def _valid_lone_keyword(text: str) -> str | None:
     keyword = lone_keyword(text)
-    return keyword if keyword is not None and not exceeded(text) and has_template(*_completed(keyword, text)) else None
+    return keyword if keyword is not None and has_template(*_completed(keyword, text)) else None
 
 
 def _completed(keyword: str, text: str) -> tuple[str, str, str]:
     """Return `text` between what makes a whole statement of it."""
+    if not keyword:
+        return "", text, "\n"
     before, after = _WRAPPERS.get(keyword, ("", ""))
     filler = "\n case _: pass" if keyword == "match" else " pass" if _opens_block(keyword, text) else ""
     return before, text, f"{filler}{after}\n"
@@ -78,13 +80,13 @@ def _keyword(text: str) -> str:
 
 
 def _parse(text: str, in_match: bool = False) -> Clause:
-    if limit := exceeded(text):
-        return Clause(error=limit)
     if text.startswith("\ufeff"):  # libcst would take the line for a file, and drop the mark
-        return Clause(error="a byte-order mark stands inside the text")
+        return Clause(error=exceeded(text) or "a byte-order mark stands inside the text")
     keyword = "case" if in_match else _keyword(text)
     try:
         statement = parse_statement(*_completed(keyword, text))
+    except LimitError as error:
+        return Clause(error=str(error))
     except PARSE_ERRORS:
         return Clause(error="invalid syntax")
     if not keyword:

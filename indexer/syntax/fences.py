@@ -6,7 +6,7 @@ from .lines import normalise
 from .reasoning import without_reasoning
 from .snippets import Snippet, bare, is_prose, is_tagged, marked_snippets
 
-_SIGNS = ("```", "~~~", "</", "<|", "THINK]", "think▷", "assistantfinal")  # cheap to look for in every corpus text
+_SIGNS = ("```", "~~~", "</", "<|", "THINK]", "think▷", "assistantfinal")
 _MOST_SNIPPETS = 200  # an answer that repeats itself until it is cut off can have thousands
 
 
@@ -47,4 +47,5 @@ def _final_snippets(text: str) -> list[Snippet] | None:
 
 def _may_be_answer(text: str) -> bool:
     first, last = text.lstrip().partition("\n")[0], text.rstrip().rpartition("\n")[2]
-    return "<" in first or any(sign in text for sign in _SIGNS) or is_tagged(text) or is_prose(first) or is_prose(last)
+    has_sign = any(sign[0] in text and sign in text for sign in _SIGNS)  # one character is much quicker to look for
+    return "<" in first or has_sign or is_tagged(text) or is_prose(first) or is_prose(last)

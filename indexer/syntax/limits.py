@@ -27,6 +27,10 @@ _DEEP = 10 * MAX_CHAIN
 _AS_IT_IS = nullcontext()
 
 
+class LimitError(Exception):
+    """A statement is past one of the limits. The message names it."""
+
+
 def exceeded(statement: str) -> str | None:
     """Return a message that names the limit that the logical line `statement` exceeds, or None."""
     if len(statement) <= MAX_NESTING or (

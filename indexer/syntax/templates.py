@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 import libcst as cst
 
 from .caches import Cache
-from .limits import CACHED_SHAPES, CACHED_WORDS, LONGEST_CACHED, deep_recursion
+from .limits import CACHED_SHAPES, CACHED_WORDS, LONGEST_CACHED, LimitError, deep_recursion, exceeded
 from .lines import STRING
 from .nodes import field_getter, is_layout
 
@@ -121,12 +121,17 @@ def parse_statement(before: str, text: str, after: str) -> cst.CSTNode:
 
     Args:
         before: Fixed code that precedes the line. Its only name is `_`.
-        text: The logical line. It must be within the limits that `limits.exceeded` checks.
+        text: The logical line.
         after: Such code that follows the line.
+
+    Raises:
+        LimitError: The line is too long or too deep for libcst. One that fits a template is neither.
     """
     shape, words = _shape(before, text, after)
     if template := _template(shape):
         return cast(cst.CSTNode, template.fill(words))
+    if limit := exceeded(text):
+        raise LimitError(limit)
     tree = cst.parse_statement(f"{before}{text}{after}")
     if len(_shapes) >= CACHED_SHAPES:
         _shapes.clear()
