@@ -11,7 +11,7 @@ from .flow.statements import forget
 from .import_graph import ImportGraph
 from .import_paths import module_paths
 from .syntax import Source, Statement, descend, parse
-from .syntax.limits import CACHED_FILES
+from .syntax.limits import CACHED_COLUMNS, CACHED_FILES
 
 # A module is named after its path, so that a relative import is exact whichever folder the package is installed from.
 _ROOT = "<project>"
@@ -81,11 +81,16 @@ class Project:
 
 
 def source_of(text: str, path: str | None = None, graph: ImportGraph | None = None) -> Source:
-    """Parse `text`, unless that was just done. If it is the file `path` of `graph`, its module shares the result."""
+    """Parse `text`, unless that was done lately. If it is the file `path` of `graph`, its module shares the result."""
     return _parsed(path, text) if path and graph and graph.texts.get(path) == text else _parsed_column(text)
 
 
-_parsed_column = lru_cache(maxsize=2)(parse)  # the PyTorch and the Triton code of one entry
+def forget_columns() -> None:
+    """Free the statements that `source_of` keeps of texts that are not files of a graph."""
+    _parsed_column.cache_clear()
+
+
+_parsed_column = lru_cache(maxsize=CACHED_COLUMNS)(parse)
 
 
 @lru_cache(maxsize=CACHED_FILES)
