@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import libcst as cst
 
 from .limits import CACHED_LINES, CACHED_TREES, LONGEST_CACHED, LimitError, exceeded
-from .templates import PARSE_ERRORS, has_template, parse_statement
+from .templates import PARSE_ERRORS, has_template, is_plain_return, parse_statement
 
 _KEYWORD = re.compile(
     r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
@@ -53,6 +53,8 @@ def lone_keyword(text: str) -> str | None:
 
 def valid_lone_keyword(text: str) -> str | None:
     """Return the `lone_keyword` of the logical line `text`, if the line's shape is known to be valid."""
+    if text.startswith("return (") and is_plain_return(text):
+        return ""
     return _valid_lone_keyword(text) if len(text) <= LONGEST_CACHED else None
 
 

@@ -29,6 +29,7 @@ _REPLACED = re.compile(
 _KEPT_STRING = re.compile(r"(?:[bf]r?|r[bf])['\"]", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PLACEHOLDERS = ("a", "1", "1.", "''")  # for the groups of `_REPLACED`
+_PLAIN_BRACKETS = re.compile(r"a?\((?:[a1], )*+[a1]?\)")  # in a shape: a call or a tuple
 _KEYWORDS = frozenset([*keyword.kwlist, "match", "case", "type", "lazy", "_"])
 _LEAVES = frozenset({cst.Name, cst.Integer, cst.Float, cst.SimpleString})
 # The fields with words in the order in which they are written, where libcst declares them in another.
@@ -145,13 +146,32 @@ def has_template(before: str, text: str, after: str) -> bool:
     return _template(_shape(before, text, after)[0]) is not None
 
 
+def is_plain_return(text: str) -> bool:
+    """Return whether `text` returns only names and numbers in tuples and calls, which shows that it is valid.
+
+    Each program of Inductor's has such a line. It is long, and its shape is seldom seen again.
+    """
+    if exceeded(text):
+        return False
+    shape, count = "".join(_parts(text)[0]), 1
+    while count:
+        shape, count = _PLAIN_BRACKETS.subn("a", shape)
+    return shape == "return a"
+
+
 def _shape(before: str, text: str, after: str) -> tuple[str, list[str]]:
     """Return the shape of a statement and its words. A shape that is not to be cached is empty."""
+    parts, words = _parts(text)
+    shape = "\0".join([before, *parts, after])
+    return "" if len(shape) > LONGEST_CACHED or "\0" in text else shape, words
+
+
+def _parts(text: str) -> tuple[list[str], list[str]]:
+    """Split `text` at its words. Return the parts with a placeholder for each word, and the words."""
     parts = _WORD.split(text)
     words = parts[1::2]
     parts[1::2] = map(_placeholder if len(text) > LONGEST_CACHED else _placeholders.__getitem__, words)
-    shape = "\0".join([before, *parts, after])
-    return "" if len(shape) > LONGEST_CACHED or "\0" in text else shape, words
+    return parts, words
 
 
 def _placeholder(word: str) -> str:

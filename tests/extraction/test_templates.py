@@ -10,7 +10,7 @@ import libcst as cst
 import pytest
 
 from kernelindex.indexer.batches import extraction_pool
-from kernelindex.indexer.syntax import check, descend, nodes, parse, templates
+from kernelindex.indexer.syntax import check, descend, limits, nodes, parse, templates
 from kernelindex.indexer.syntax.caches import Cache
 from kernelindex.indexer.syntax.nodes import canonical, walk
 from kernelindex.indexer.syntax.templates import PARSE_ERRORS, parse_statement
@@ -134,6 +134,25 @@ def test_lines_of_one_shape_cost_one_parse(monkeypatch):
     lines = [f"buf{n} = f{n}(({n}, {n}.5), kind='{n}')" for n in range(50)]
     assert [cst.Module([parse_statement("", line, "\n")]).code for line in lines] == [f"{line}\n" for line in lines]
     assert len(parsed) == 1
+
+
+def test_a_plain_return_is_one_that_libcst_accepts():
+    rng, pieces, plain = random.Random(0), ["x", "x", "16", "(", "(", ")", ")", ", ", ", ", ", "], 0
+    for _ in range(20_000):
+        inner = "".join(rng.choice(pieces if rng.random() < 0.9 else WORDS) for _ in range(rng.randint(0, 8)))
+        if templates.is_plain_return(text := f"return ({inner})"):
+            plain += 1
+            assert type(cst.parse_statement(f"{text}\n").body[0]) is cst.Return
+    assert plain > 1_000
+    assert templates.is_plain_return("return (buf1, reinterpret_tensor(buf0, (4, ), (1, ), 0), )")
+    assert not templates.is_plain_return(f"return {'(' * 101}{')' * 101}")
+
+
+@pytest.mark.parametrize("word", ["x", "1", "1.5e-5", "r'('"])
+@pytest.mark.parametrize("joint", ["+", " ", "()+"])
+def test_the_longest_line_that_can_have_a_template_is_within_the_limits(word, joint):
+    lines = (joint.join([word] * count) for count in range(limits.LONGEST_CACHED, 0, -1))
+    assert not limits.exceeded(next(line for line in lines if templates._shape("", line, "\n")[0]))
 
 
 def test_no_node_stands_twice_in_a_statement():
