@@ -1,6 +1,5 @@
 """The parsed files of one source, with their imports of each other resolved. A file is parsed when it is needed."""
 
-import re
 from functools import lru_cache
 
 from .flow import Function, Launch, Module
@@ -12,10 +11,10 @@ from .import_graph import ImportGraph
 from .import_paths import module_paths
 from .syntax import Source, Statement, descend, parse
 from .syntax.limits import CACHED_COLUMNS, CACHED_FILES
+from .syntax.words import word_ends
 
 # A module is named after its path, so that a relative import is exact whichever folder the package is installed from.
 _ROOT = "<project>"
-_LETTER = re.compile(r"\w")
 
 
 class Project:
@@ -100,11 +99,8 @@ def _parsed(path: str, text: str) -> Source:
 
 
 def has_word(text: str, name: str) -> bool:
-    """Return whether `text` has `name` as a whole word. Compiling a pattern for each name would take longer."""
-    start = text.find(name)
-    while start >= 0 and (_LETTER.match(text, start + len(name)) or (start and _LETTER.match(text, start - 1))):
-        start = text.find(name, start + 1)
-    return start >= 0
+    """Return whether `text` has `name` as a whole word."""
+    return next(word_ends(text, name), None) is not None
 
 
 def _aliases(module: Module, name: str) -> set[str]:

@@ -11,11 +11,13 @@ from .polynomials import ZERO, Atom, Polynomial
 from .statements import trace
 from .values import Value, alternatives, sources
 
+_Steps = dict[tuple[Atom, int], Polynomial | None]  # by atom and axis
 _ACCESS = re.compile(
     r"(?:tl)?\.(?:_experimental_descriptor_)?(load|store|gather|scatter|atomic_\w+?)(_tensor_descriptor)?"
 )
 _KINDS = {"load": "load", "gather": "load", "store": "store", "scatter": "store"}
 _TILED = {"make_block_ptr": "base", "make_tensor_descriptor": "base", "_experimental_make_tensor_descriptor": "base"}
+_ON_NUMBERS = frozenset({"*", "//", "%", "<", "<=", ">", ">=", "cdiv"})
 _PASSES_POINTER = frozenset(
     {"-", "expand", "to", "cast", "multiple_of", "max_contiguous", "broadcast_to", "advance", "carried", "after"}
     | {"reshape", "view", "trans", "index", "element", *_TILED}
@@ -48,7 +50,7 @@ class Access:
     def _has_descriptor(self) -> bool:
         return self.value.op[0] == "." or "descriptor" in self.value.op
 
-    @property
+    @cached_property
     def mask(self) -> Value | None:
         """Its mask, if it has one."""
         return None if self.is_tiled else self.value.argument(1 if self.kind == "load" else 2, "mask")
@@ -112,7 +114,7 @@ class Access:
             strides = self.tile.argument(2, "strides") if self.tile else None
             unit = strides is None or any(stride.integer == 1 for stride in strides.args)
             return "contiguous" if unit else "strided"
-        steps = [_step(self.address, axis) for axis in self.address.axes]
+        steps = [_step(self.address, axis, _atom_steps(self.kernel)) for axis in self.address.axes]
         if any(step is not None and step.integer in (1, -1) for step in steps):
             return "contiguous"
         if None in steps:
@@ -173,9 +175,8 @@ def _from_memory(kernel: Function) -> set[Value]:
 @memoized
 def _numbers(kernel: Function) -> frozenset[Value]:
     """Return the parameters that cannot be pointers, as they are constant, multiplied or compared."""
-    uses = (value for value in trace(kernel).values if value.name in ("*", "//", "%", "<", "<=", ">", ">=", "cdiv"))
-    constant = (kernel.parameters[name] for name in kernel.constexprs)
-    return frozenset([*constant, *(arg for value in uses for arg in value.args)])
+    used = [arg for value in trace(kernel).values if value.name in _ON_NUMBERS for arg in value.args]
+    return frozenset([*used, *(kernel.parameters[name] for name in kernel.constexprs)])
 
 
 def _bases(value: Value, numbers: frozenset[Value], done: dict[Value, list[Value]]) -> list[Value]:
@@ -197,12 +198,20 @@ def _bases(value: Value, numbers: frozenset[Value], done: dict[Value, list[Value
     return done[value]
 
 
-def _step(address: Polynomial, axis: int) -> Polynomial | None:
+@memoized
+def _atom_steps(kernel: Function) -> _Steps:
+    """Return an empty cache, which the accesses of `kernel` share."""
+    return {}
+
+
+def _step(address: Polynomial, axis: int, known: _Steps) -> Polynomial | None:
     """Return how `address` usually changes from one lane to the next along `axis`, or None if that is not known."""
     total = ZERO
     for atom in address.factors():
         if axis in atom.axes:
-            inner, factor = _atom_step(atom, axis), address.coefficient(atom)
+            if (key := (atom, axis)) not in known:
+                known[key] = _atom_step(atom, axis, known)
+            inner, factor = known[key], address.coefficient(atom)
             if inner is None or not factor.terms:
                 return None
             if inner.terms:
@@ -210,12 +219,12 @@ def _step(address: Polynomial, axis: int) -> Polynomial | None:
     return total
 
 
-def _atom_step(atom: Atom, axis: int) -> Polynomial | None:
+def _atom_step(atom: Atom, axis: int, known: _Steps) -> Polynomial | None:
     if atom.op == "lane":
         return Polynomial.of(1)
     if atom.op not in ("%", "//", ">>", "min", "max", "where"):
         return None
-    steps = [_step(arg, axis) for arg in (atom.args[1:] if atom.op == "where" else atom.args)]
+    steps = [_step(arg, axis, known) for arg in (atom.args[1:] if atom.op == "where" else atom.args)]
     if None in steps:
         return None
     if atom.op in ("//", ">>"):  # most neighbours share a quotient

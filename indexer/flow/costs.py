@@ -13,7 +13,7 @@ from .normal_form import polynomial
 from .polynomials import ZERO, Atom, Polynomial, applied
 from .shapes import Shape, broadcast
 from .statements import trace
-from .values import Value, sources
+from .values import Guard, Value, sources
 
 _NO_ARITHMETIC = COPIES | {"<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "&", "|", "~", "full", "join", "split"}
 _PROGRAMS = tuple(Atom("program", (), axis) for axis in range(3))
@@ -60,6 +60,14 @@ def _arithmetic(kernel: Function) -> Iterator[Value]:
             yield value
 
 
+class _Space(NamedTuple):
+    """The programs, iterations and lanes of a block at one place in a kernel."""
+
+    extents: dict[Atom, int]
+    conditions: list[Polynomial]  # under which that place is reached
+    counts: dict[frozenset[Polynomial] | None, int]  # by mask
+
+
 class _Counter:
     """Counts lanes for one grid and one set of arguments."""
 
@@ -69,8 +77,7 @@ class _Counter:
         self._values: dict[Value, Polynomial] = {}
         self._atoms: dict[Atom, Polynomial | None] = {}  # what each atom becomes with these numbers
         self._masks: dict[Value, frozenset[Polynomial]] = {}
-        self._shapes: dict[Shape, tuple[Atom, ...]] = {}
-        self._counts: dict[object, int] = {}
+        self._spaces: dict[object, _Space] = {}  # by loops, guards and shape, as written and as numbers
 
     def lanes(self, access: Access) -> int:
         """Return the number of active lanes of `access`."""
@@ -78,30 +85,46 @@ class _Counter:
             raise UncountableError
         pointer, mask = access.pointer, access.mask
         shape = broadcast((pointer.shape, mask.shape)) if mask else pointer.shape
-        return self._count(access.value, self._lanes(shape), self._mask(mask))
+        return self._count(access.value, shape, self._mask(mask))
 
     def operations(self, value: Value) -> int:
         """Return how often `value` is computed, for lanes that are in bounds. A `dot` is a product and a sum."""
         if value.name != "dot":
             shape = broadcast(each.shape for each in operands(value)) if reduces(value) else value.shape
-            return self._count(value, self._lanes(shape), None)
+            return self._count(value, shape, None)
         if not (value.args and (left := value.args[0].shape)):
             raise UncountableError
-        results, depth, runs = (self._count(value, self._lanes(each), None) for each in (value.shape, left[-1:], ()))
+        results, depth, runs = (self._count(value, each, None) for each in (value.shape, left[-1:], ()))
         return runs and 2 * results * depth // runs
 
-    def _count(self, value: Value, lanes: tuple[Atom, ...], mask: frozenset[Polynomial] | None) -> int:
-        """Count the `lanes` of `value` over its programs and loops, under `mask` or else the kernel's bounds."""
+    def _count(self, value: Value, shape: Shape, mask: frozenset[Polynomial] | None) -> int:
+        """Count the lanes of `shape` in the programs and loops of `value`, under `mask` or else the kernel's bounds."""
         loops, guards = (value.place.loops, value.place.guards) if value.place else ((), ())
-        if (found := self._counts.get(key := (loops, guards, lanes, mask))) is None:
+        if (key := (loops, guards, shape)) not in self._spaces:
+            self._spaces[key] = self._space(*key)
+        space = self._spaces[key]
+        if mask not in space.counts:
+            own = (
+                frozenset(part for part, used in self._bounds if used <= space.extents.keys()) if mask is None else mask
+            )
+            if own not in space.counts:
+                conditions = [*space.conditions, *own]
+                space.counts[own] = 0 if ZERO in conditions else count(space.extents, conditions)
+            space.counts[mask] = space.counts[own]
+        return space.counts[mask]
+
+    def _space(self, loops: tuple[Value, ...], guards: tuple[Guard, ...], shape: Shape) -> _Space:
+        if shape is None:
+            raise UncountableError
+        sizes = tuple(_integer(self._of(size)) for size in shape)
+        if (key := (loops, guards, sizes)) not in self._spaces:
             extents = dict(zip(_PROGRAMS, self._grid, strict=True))
             conditions = [applied("!=" if holds else "==", (self._of(test), ZERO)) for test, holds in guards]
             if not any(each.integer == 0 for each in conditions):
                 conditions += [each for loop in loops for each in self._enter(loop, extents)]
-            extents |= {lane: _integer(lane.args[0]) for lane in lanes}
-            conditions += (each for each, used in self._bounds if used <= extents.keys()) if mask is None else mask
-            found = self._counts[key] = 0 if ZERO in conditions else count(extents, conditions)
-        return found
+            extents |= {_lane(size, axis): size for axis, size in enumerate(sizes, -len(sizes))}
+            self._spaces[key] = _Space(extents, conditions, {})
+        return self._spaces[key]
 
     def _enter(self, loop: Value, extents: dict[Atom, int]) -> list[Polynomial]:
         """Add `loop` to `extents`. If its length varies, return the condition that ends it."""
@@ -111,14 +134,6 @@ class _Counter:
         trips, iteration = applied("cdiv", (stop - start, step)), Atom("iteration", bounds, loop)
         extents[iteration] = largest(extents, trips) if trips.integer is None else max(trips.integer, 0)
         return [applied("<0", (Polynomial.of(iteration) - trips,))] if trips.integer is None else []
-
-    def _lanes(self, shape: Shape) -> tuple[Atom, ...]:
-        if shape is None:
-            raise UncountableError
-        if shape not in self._shapes:
-            sizes = enumerate(map(self._of, shape), -len(shape))
-            self._shapes[shape] = tuple(Atom("lane", (size,), axis) for axis, size in sizes)
-        return self._shapes[shape]
 
     def _mask(self, mask: Value | None) -> frozenset[Polynomial]:
         if mask and mask not in self._masks:
@@ -158,6 +173,10 @@ class _Counter:
 
 def _is_loaded(atom: Atom) -> bool:
     return atom.op == "opaque" and atom.value is not None and any(map(is_read, sources(atom.value)))
+
+
+def _lane(size: int, axis: int) -> Atom:
+    return Atom("lane", (Polynomial.of(size),), axis)
 
 
 def _integer(size: Polynomial) -> int:

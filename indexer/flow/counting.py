@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
+from operator import add, mul
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .polynomials import Atom, Polynomial
 Extents = Mapping[Atom, int]  # each variable runs from 0 to below its extent
 MAX_POINTS = 2**16  # a larger space that has no closed form is sampled at this many points
 _VARIABLES = frozenset({"program", "iteration", "lane"})
+_NO_VARIABLES: frozenset[Atom] = frozenset()
 _CONDITIONS = frozenset({"<0", "==", "!=", "~"})
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "//": lambda a, b: (a - np.fmod(a, b)) // b,  # Triton rounds towards zero
@@ -71,7 +73,8 @@ def count(extents: Extents, conditions: Iterable[Polynomial]) -> int:
             raise UncountableError
         joined = [group for group in groups if group & own or group == own]
         groups[own.union(*joined)] = frozenset({condition}).union(*(groups.pop(group) for group in joined))
-    total = math.prod(extent for atom, extent in extents.items() if not any(atom in group for group in groups))
+    bound = _NO_VARIABLES.union(*groups)
+    total = math.prod([extent for atom, extent in extents.items() if atom not in bound])
     for group in sorted(groups, key=len):  # a branch that is not taken comes first, and settles it
         total = total and total * _count_group(
             {atom: extents[atom] for atom in extents if atom in group}, groups[group]
@@ -82,7 +85,8 @@ def count(extents: Extents, conditions: Iterable[Polynomial]) -> int:
 def largest(extents: Extents, whole: Polynomial) -> int:
     """Return the largest value that `whole` takes."""
     points = _points({atom: extent for atom, extent in extents.items() if atom in variables(whole)})
-    return int(np.max(_evaluate(whole, points), initial=0))
+    with np.errstate(all="ignore"):
+        return int(np.max(_evaluate(whole, points), initial=0))
 
 
 def _count_group(extents: Extents, conditions: frozenset[Polynomial]) -> int:
@@ -92,7 +96,8 @@ def _count_group(extents: Extents, conditions: frozenset[Polynomial]) -> int:
     if len(conditions) == 1 and (limit := _limit(next(iter(conditions)), extents)) is not None:
         return min(max(limit, 0), size)
     points = _points(extents)
-    holds = np.asarray(reduce(np.logical_and, (_evaluate(each, points) != 0 for each in conditions)))
+    with np.errstate(all="ignore"):
+        holds = np.asarray(reduce(np.logical_and, (_evaluate(each, points) != 0 for each in conditions)))
     return int(np.count_nonzero(holds)) * size // holds.size
 
 
@@ -124,9 +129,9 @@ def _evaluate(whole: Polynomial, known: dict[Atom, Any]) -> Any:
         if atom not in known:
             if atom.op not in _FUNCTIONS or (atom.op == "~" and not _is_boolean(atom.args[0])):
                 raise UncountableError
-            with np.errstate(all="ignore"):
-                known[atom] = np.int64(_FUNCTIONS[atom.op](*(_evaluate(arg, known) for arg in atom.args)))
-    return sum(
-        math.prod((known[atom] for atom, power in term for _ in range(power)), start=factor)
-        for term, factor in whole.terms.items()
-    )
+            known[atom] = np.int64(_FUNCTIONS[atom.op](*[_evaluate(arg, known) for arg in atom.args]))
+    products = []
+    for term, factor in whole.terms.items():
+        factors = [known[atom] for atom, power in term for _ in range(power)]
+        products.append(reduce(mul, factors if factors and factor == 1 else [factor, *factors]))
+    return reduce(add, products) if products else 0

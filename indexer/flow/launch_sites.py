@@ -9,6 +9,7 @@ import libcst as cst
 from ..syntax import Statement, descend
 from ..syntax.limits import deep_recursion
 from ..syntax.nodes import dotted, walk
+from ..syntax.words import word_ends
 from .calls import LAUNCH
 from .expressions import evaluate
 from .frames import Frame, TooLargeError
@@ -17,6 +18,7 @@ from .modules import Function, Module
 from .statements import Trace, run, trace
 from .values import Value, alternatives
 
+_TRAILER = re.compile(r"\s*[\[(.]")
 _Scopes = tuple[Function, ...]  # the functions around a statement, outermost first
 
 
@@ -44,13 +46,19 @@ def _site(launch: Value) -> tuple[Statement | None, cst.CSTNode | None, Function
 
 def _through_launchers(module: Module) -> Iterator[Launch]:
     """Yield a launch for each call such as `launch(kernel, grid, x)`, placed at that call."""
-    names = "|".join(re.escape(kernel.name) for kernel in module.jit_functions())
-    passed = re.compile(rf"\b(?:{names})\b(?!\s*[\[(.])")
+    names = {kernel.name for kernel in module.jit_functions()}
     for caller in (each for each in module.functions.values() if names and not each.is_jit):
-        if any(passed.search(statement.line.text) for statement in descend(caller.statement.body)):
+        if _passes_on(caller, names):
             host = trace(caller)
             for call in (value for value in host.values if value.op == "call" and value.data):
                 yield from (Launch(value, value.data, caller, host) for value in _launched_by(call))
+
+
+def _passes_on(function: Function, names: set[str]) -> bool:
+    """Return whether `function` has one of `names` without a subscript, a call or an attribute after it."""
+    text = ";".join([statement.line.text for statement in descend(function.statement.body)])
+    ends = (end for name in names for end in word_ends(text, name))
+    return not all(_TRAILER.match(text, end) for end in ends)
 
 
 def _launched_by(call: Value) -> list[Value]:

@@ -24,11 +24,11 @@ def _normal(value: Value, axes: Axes) -> Polynomial:
         return Polynomial.of(value.data)
     axes = None if value.shape == () else axes
     value.memo = memo = value.memo or {}
-    if (key := ("polynomial", axes)) not in memo:
-        memo[key] = None  # a cycle that comes back here sees it as opaque
+    if axes not in memo:
+        memo[axes] = None  # a cycle that comes back here sees it as opaque
         found = _worked_out(value, axes)
-        memo[key] = found if found and _is_modest(found) else opaque(value, axes)
-    result: Polynomial = memo[key] or opaque(value, axes)
+        memo[axes] = found if found and _is_modest(found) else opaque(value, axes)
+    result: Polynomial = memo[axes] or opaque(value, axes)
     return result
 
 
@@ -55,7 +55,9 @@ def _moved(axis: int, axes: Axes) -> int:
 
 def _worked_out(value: Value, axes: Axes) -> Polynomial | None:
     if (op := value.op) in _ARITHMETIC and not value.keywords:
-        return _arithmetic(value, [_normal(arg, axes) for arg in value.args])
+        return _arithmetic(value, _normal(value.args[0], axes), _normal(value.args[-1], axes))
+    if op == "parameter":
+        return None
     name = _SYNONYMS.get(value.name, value.name)
     if op == "constant":
         return Polynomial.of(Atom(op, (), repr(value.data), value) if value.integer is None else value.integer)
@@ -77,9 +79,8 @@ def _worked_out(value: Value, axes: Axes) -> Polynomial | None:
     return _function(value, name, axes)
 
 
-def _arithmetic(value: Value, args: list[Polynomial]) -> Polynomial | None:
-    op, left, right = value.op, args[0], args[-1]
-    if op == "+":
+def _arithmetic(value: Value, left: Polynomial, right: Polynomial) -> Polynomial | None:
+    if (op := value.op) == "+":
         return left + right
     if op == "*":
         return left * right if len(left.terms) * len(right.terms) <= _MAX_TERMS else None

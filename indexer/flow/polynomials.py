@@ -74,10 +74,10 @@ class Polynomial:
     @staticmethod
     def of(item: "Atom | int | Polynomial") -> "Polynomial":
         """Return an atom or a number as a polynomial."""
-        if isinstance(item, Polynomial):
-            return item
         if isinstance(item, int):
             return _number(item)
+        if isinstance(item, Polynomial):
+            return item
         alone = Polynomial({frozenset({(item, 1)}): 1})
         alone._factors, alone._weight = (item,), item.weight
         return alone
@@ -98,7 +98,7 @@ class Polynomial:
         return " + ".join(sorted("*".join(each) for each in factors)) or "0"
 
     def __add__(self, other: "Polynomial | int") -> "Polynomial":
-        other = Polynomial.of(other)
+        other = _number(other) if isinstance(other, int) else other
         if not (self.terms and other.terms):
             return self if self.terms else other
         terms = dict(self.terms)
@@ -113,7 +113,7 @@ class Polynomial:
         return Polynomial(terms)
 
     def __mul__(self, other: "Polynomial | int") -> "Polynomial":
-        other = Polynomial.of(other)
+        other = _number(other) if isinstance(other, int) else other
         if other.integer is not None:
             return self._scaled(other.integer)
         if self.integer is not None:
@@ -131,8 +131,12 @@ class Polynomial:
     @property
     def atom(self) -> Atom | None:
         """The atom that it equals, if it is nothing more."""
-        factors = self.factors()
-        return factors[0] if len(factors) == 1 and self.terms == {frozenset({(factors[0], 1)}): 1} else None
+        if len(self.terms) == 1:
+            [(term, factor)] = self.terms.items()
+            if factor == len(term) == 1:
+                [(atom, power)] = term
+                return atom if power == 1 else None
+        return None
 
     @property
     def axes(self) -> frozenset[int]:

@@ -98,27 +98,37 @@ def _possible_step(call: cst.Call) -> HostCall | None:
     launch = type(func) is cst.Subscript or name.endswith(".run")
     if type(func) is cst.Attribute and not name and public_op(method := f".{func.attr.value}"):
         name = "".join(tensor_names(func.value)[:1]) + method  # of a view, or of a new tensor
-    is_library = LIBRARY.match(name) or public_op(name)
-    if not (launch or is_library or name.startswith(("cpp_", "kernel_cpp_")) or name.endswith(".copy_")):
+    if not (launch or _may_be_step(name)):
         return None
     return read_call(call, name.removesuffix(".run") if launch else name, launch)
+
+
+@lru_cache(maxsize=1_000)
+def _may_be_step(name: str) -> bool:
+    is_library = bool(LIBRARY.match(name) or public_op(name))
+    return is_library or name.startswith(("cpp_", "kernel_cpp_")) or name.endswith(".copy_")
 
 
 def read_call(call: cst.Call, name: str, launch: bool) -> HostCall:
     """Return the grid and arguments of `call`, which calls or, with `launch`, launches `name`."""
     func = call.func
     grid = next((arg.value for arg in call.args if arg.keyword and arg.keyword.value == "grid"), None)
-    arguments = tuple(
-        _Argument(dotted(arg.keyword) or None, tensor_names(arg.value), as_int(literal(arg.value))) for arg in call.args
-    )
+    arguments = tuple(map(_argument, call.args))
     parts = func.slice if type(func) is cst.Subscript else [grid] if grid else []
     return HostCall(name, launch, " ".join(map(code, parts)) or None, arguments, keywords(call) if launch else ())
 
 
+def _argument(arg: cst.Arg) -> _Argument:
+    keyword, value = arg.keyword.value if arg.keyword else None, arg.value
+    if type(value) is cst.Name:
+        return _Argument(keyword, (value.value,), None)
+    return _Argument(keyword, tensor_names(value), as_int(literal(value)))
+
+
 def keywords(launch: cst.Call) -> tuple[tuple[str, str], ...]:
     """Return the keywords that `launch` passes besides its grid and stream, each with its value as written."""
-    named = ((dotted(arg.keyword), arg.value) for arg in launch.args)
-    return tuple((name, code(value)) for name, value in named if name not in ("", "grid", "stream"))
+    named = [(arg.keyword.value, arg.value) for arg in launch.args if arg.keyword]
+    return tuple([(name, code(value)) for name, value in named if name not in ("grid", "stream")])
 
 
 @lru_cache(maxsize=CACHED_LINES)
@@ -135,5 +145,5 @@ def read_statement(node: cst.CSTNode) -> HostStatement:
             return HostStatement(target, buffer=_buffer(target, value))
     if target and value and len(aliased := tensor_names(value)) == 1:
         return HostStatement(target, alias_of=aliased[0])
-    calls = (_possible_step(inner) for inner in walk(node) if type(inner) is cst.Call)
+    calls = [_possible_step(inner) for inner in walk(node) if type(inner) is cst.Call]
     return HostStatement(target, calls=tuple(filter(None, calls)))

@@ -18,6 +18,7 @@ _CHANGES = frozenset(
     {".pop", ".insert", ".remove", ".extend", ".reverse", ".sort", ".update"}
     | {".squeeze_", ".unsqueeze_", ".resize_", ".resize_as_", ".t_", ".transpose_"}
 )
+_IGNORING_ERRORS = suppress(ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
 _PLAIN = (int, float, str, type(None))
 
 
@@ -48,7 +49,7 @@ class HostValues:
         """Return what `value` is."""
         if value not in self._done:
             self._done[value] = UNKNOWN
-            with suppress(ArithmeticError, LookupError, RecursionError, TypeError, ValueError):
+            with _IGNORING_ERRORS:
                 self._done[value] = self._worked_out(value)
         found = self._done[value]
         return UNKNOWN if value in self._assigned_into and not isinstance(found, Tensor) else found
