@@ -14,7 +14,8 @@ def row_hash(entry: Entry) -> str:
         if name != "position":
             value = getattr(entry, name)
             data = (value if isinstance(value, str) else f"\0{value!r}").encode()
-            digest.update(b"%d:%b" % (len(data), data))
+            digest.update(b"%d:" % len(data))
+            digest.update(data)
     return digest.hexdigest()[:32]
 
 

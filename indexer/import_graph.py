@@ -19,7 +19,8 @@ _FROM = r"from[ \t]*+(\.*+(?:(?!import\b)[.\w]++)?)[ \t\\\r\n]*+"
 _IMPORT = re.compile(rf"[\n:;\ufeff][ \t]*+(?:{_FROM})?import\b[ \t]*+{_NAMES}")
 _NAME = re.compile(r"#.*|([.\w]++)(\s++as\s++\w+)?")
 _JIT = re.compile(r"jit\b(?<!torch\.jit)")
-_LAUNCH = re.compile(r"\]\s*\(|grid(?<!\wgrid)\s*=|\[\w*grid\w*\]")
+# Signs of a kernel or a launch. Each starts with fixed text, which is much quicker to search for than alternatives are.
+_ACTIVE = (_JIT, *map(re.compile, (r"\]\s*\(", r"grid(?<!\wgrid)\s*=", r"\[\w*grid\w*\]")))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class ImportGraph:
 
 def _is_active(text: str) -> bool:
     """Return whether `text` may define or launch a kernel."""
-    return bool(_JIT.search(text) or _LAUNCH.search(text))
+    return any(sign.search(text) for sign in _ACTIVE)
 
 
 def _imports(path: str, text: str, paths: ImportPaths) -> Iterator[tuple[str, str]]:

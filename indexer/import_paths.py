@@ -17,6 +17,7 @@ class ImportPaths:
         self._paths = frozenset(paths)
         self._inside: dict[str, list[str]] = defaultdict(list)  # by folder
         self._roots: dict[str, list[str]] = defaultdict(list)  # by name, the folders with such a top-level package
+        self._names = {part for path in self._paths for part in path.removesuffix(".py").split("/")}
         self._found: dict[tuple[str, str], str | None] = {}  # by the importer's folder and the name
         for path in sorted(self._paths):
             for folder in _folders_above(path):
@@ -32,6 +33,8 @@ class ImportPaths:
         An absolute name is looked for in the `import_roots`. Failing that, it is looked for in the source's top-level
         package of that name, if there is just one.
         """
+        if (last := name.rpartition(".")[2]) and last not in self._names:  # most imported names are no modules
+            return None
         if (key := (importer.rpartition("/")[0], name)) not in self._found:
             self._found[key] = self._search(importer, name)
         return self._found[key]

@@ -10,6 +10,7 @@ _FILE = re.compile(
     re.IGNORECASE,
 )
 _FOLDER = re.compile(r"licen[cs]es?", re.IGNORECASE)
+_IN_EVERY_PATH = re.compile(r"licen|copy", re.IGNORECASE)  # that `_FILE` or `_FOLDER` matches a part of
 _TAG = re.compile(r"SPDX-License-Identifier:[ \t]*([\w.+-]+)[ \t\r]*$", re.MULTILINE)
 _MIT = "permission is hereby granted free of charge to any person obtaining a copy of this software"
 _BSD = "redistribution and use in source and binary forms"
@@ -66,7 +67,7 @@ def license_files(paths: Iterable[str]) -> dict[PurePosixPath, list[str]]:
     The files in a `LICENSES/` folder apply to its parent.
     """
     found: dict[PurePosixPath, list[str]] = {}
-    for path in sorted(paths, key=lambda path: (len(path), path)):
+    for path in sorted(filter(_IN_EVERY_PATH.search, paths), key=lambda path: (len(path), path)):
         file = PurePosixPath(path)
         if _FOLDER.fullmatch(file.parent.name) and (file.suffix == ".txt" or _FILE.fullmatch(file.name)):
             found.setdefault(file.parent.parent, []).append(path)

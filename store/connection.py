@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -57,10 +57,10 @@ def writing(db: Path, wait: float = DEFAULT_WAIT, *, create: bool = False) -> It
     """
     check_place(db)
     with _explained(db, "write", (*_FAILURES, duckdb.OperationalError, OSError)):
-        if scratch_path(db).exists() if db.exists() else create and not identity.is_known(db):
-            _create(db)
-        with _checked(db, wait):  # a file that we cannot use must not even be opened for writing
-            pass
+        may_create = scratch_path(db).exists() if db.exists() else create and not identity.is_known(db)
+        if not (may_create and _create(db)):
+            with _checked(db, wait):  # a file that we cannot use must not even be opened for writing
+                pass
         with _opened(db, False, wait) as con:
             _check_format(con, db)
             identity.check(con, db)
@@ -111,26 +111,32 @@ def check_place(db: Path) -> None:
         raise KernelIndexError(f"{db}: DuckDB cannot write under a folder with `?` in its name; choose another --db")
 
 
-def _create(db: Path) -> None:
-    """Create the index under a temporary name, so that a kill or a second creator cannot leave a partial file."""
+def _create(db: Path) -> bool:
+    """Create the index, and return whether this call did so and not another.
+
+    It is made under a temporary name, so that a kill or a second creator cannot leave a partial file.
+    """
     log_file = db.with_name(f"{db.name}.wal")
     if log_file.exists() and not db.exists():
         raise KernelIndexError(f"{log_file} belongs to an index that is gone: close what has it open, and remove it")
     db.parent.mkdir(parents=True, exist_ok=True)
     with scratch(db) as folder:
         if db.exists():
-            return
+            return False
         clear(folder)
         fresh = folder / "fresh.duckdb"
-        with duckdb.connect(fresh, config={"storage_compatibility_version": _STORAGE}) as con:
+        with duckdb.connect(fresh, config={"storage_compatibility_version": _STORAGE, "threads": 1}) as con:
             con.begin()
             schema.create(con)
             meta.put(con, "format_version", str(FORMAT_VERSION))
             identity.assign(con)
             con.commit()
             con.execute("CHECKPOINT")  # closing would do it too, but says nothing if the disk is full
-        with suppress(FileExistsError):
+        try:
             os.link(fresh, db)
+        except FileExistsError:
+            return False
+    return True
 
 
 @contextmanager

@@ -6,8 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
 from ..license_text import license_files, nearest, recognise
 from ..storable import storable
 
@@ -29,8 +27,17 @@ def read_card(readme: Path) -> Card:
     """Return the front matter of the file `readme`, or an empty mapping if it is missing or invalid."""
     try:
         match = _FRONT_MATTER.match(readme.read_text(encoding="utf-8-sig", errors="replace"))
-        card = yaml.safe_load(match[1]) if match else None
-    except (OSError, ValueError, yaml.YAMLError):  # most folders have no card
+    except (OSError, ValueError):  # most folders have no card
+        return {}
+    return _mapping(match[1]) if match else {}
+
+
+def _mapping(text: str) -> Card:
+    import yaml
+
+    try:
+        card = yaml.safe_load(text)
+    except (ValueError, yaml.YAMLError):
         return {}
     return card if isinstance(card, dict) else {}
 

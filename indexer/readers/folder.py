@@ -36,7 +36,8 @@ class Folder(Tree):
 
     def _context_files(self) -> Iterator[Path]:
         """Yield the metadata, licence and `__init__.py` files in the folders between the root and the files."""
-        folders = {up for path in self.paths for up in path.relative_to(self.root).parents}
+        one_a_folder = {path.parent: path for path in self.paths}.values()
+        folders = {up for path in one_a_folder for up in path.relative_to(self.root).parents}
         installed = [info for info in self.root.glob("*.dist-info") if not info.is_symlink()]
         for folder in (*(self.root / folder for folder in folders), *installed):
             for path in folder.iterdir():

@@ -20,7 +20,7 @@ def _code(value: object) -> str | None:
     if not isinstance(value, str | bytes):
         raise ValueError("text")
     text = value.decode() if isinstance(value, bytes) else storable(value)
-    return text if text.strip() else None
+    return None if not text or text.isspace() else text
 
 
 def _graphs(value: object) -> str | None:

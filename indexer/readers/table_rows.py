@@ -31,12 +31,16 @@ def table_row(position: int, row: Mapping[str, object], layout: ColumnLayout) ->
     if layout.code:
         return file_row(position, row, columns)
     entry = to_entry(position, row, columns)
-    code = f"{entry.python_code or ''}{entry.triton_code or ''}{entry.original_triton_code or ''}"
-    if not any(word in code.lower() for word in KEYWORDS) and any(as_chat(cells.decoded(c)) for c in sources.values()):
+    if sources and not _has_keyword(entry) and any(as_chat(cells.decoded(cell)) for cell in sources.values()):
         return PassedOver(position)
     if layout.allows_functions and entry.python_code and "class " not in entry.python_code:
         return replace(entry, path="")  # read it as a file, in which a missing module class is no problem
     return entry
+
+
+def _has_keyword(entry: Entry) -> bool:
+    code = f"{entry.python_code or ''}{entry.triton_code or ''}{entry.original_triton_code or ''}".lower()
+    return any(word in code for word in KEYWORDS)
 
 
 def _derive(role: str, path: str, cell: object) -> object:
