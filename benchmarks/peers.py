@@ -1,10 +1,10 @@
 """Times the judge beside the evaluators of KernelBench and KernelGYM, on one GPU. This executes the solutions.
 
     python benchmarks/peers.py SOLUTIONS.jsonl
-    python benchmarks/peers.py SOLUTIONS.jsonl --problems 8 --answers 16
+    python benchmarks/peers.py SOLUTIONS.jsonl --problems 8 --answers 16 --seeds 0 1 2 3
 
 Each line of the file has `python_code` and `triton_code`. The first form times the whole `validate` command. The second
-draws problems at random, gives each that many answers, and times one call of a warm `Judge`.
+draws problems at random for each seed, gives each that many answers, and times one call of a warm `Judge`.
 
 A peer gets a new process for each row, forked from one that has imported torch, and that import is not timed. Every
 side starts with an empty Triton cache. `peer_evaluators.py` says where the peers come from.
@@ -92,33 +92,49 @@ def with_peer(peer: str, pairs: list[Pair], workers: int, cache: Path) -> tuple[
         return sum(threads.map(accepts, pairs)), time.perf_counter() - start
 
 
+def side_by_side(pairs: list[Pair], options: argparse.Namespace) -> list[float]:
+    """Print how each side does on `pairs`, and return their seconds, ours first."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.environ["TRITON_CACHE_DIR"] = str(folder / "kernelindex")
+        if options.problems:
+            accepted, ours = with_warm_judge(pairs, options.workers)
+        else:
+            db = options.keep_db or folder / "index.duckdb"
+            statuses, ours = validated(options.solutions, db, "gpu", options.workers)
+            accepted = list(statuses.values()).count("pass")
+        print(f"{'kernelindex':12}{ours:7.1f} s, accepts {accepted}", flush=True)
+        times = [ours]
+        for peer in options.peers:
+            accepted, seconds = with_peer(peer, pairs, options.workers, folder / peer)
+            print(f"{peer:12}{seconds:7.1f} s, accepts {accepted}, {seconds / ours:.2f} times as long", flush=True)
+            times.append(seconds)
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("solutions", type=Path)
     parser.add_argument("--workers", type=int, default=16)
     parser.add_argument("--problems", type=int, help="draw this many, and use a warm Judge")
     parser.add_argument("--answers", type=int, default=16, help="for each of those problems")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="one for each draw")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--keep-db", type=Path, metavar="PATH", help="keep the index, with its verdicts, here")
     options = parser.parse_args()
     rows = map(json.loads, options.solutions.read_bytes().splitlines())
     pairs = [(row["python_code"], row["triton_code"]) for row in rows]
     _FORKS.set_forkserver_preload(["__main__", "peer_evaluators"])
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        os.environ["TRITON_CACHE_DIR"] = str(folder / "kernelindex")
-        if options.problems:
-            pairs = answer_groups(pairs, options.problems, options.answers, options.seed)
-            accepted, ours = with_warm_judge(pairs, options.workers)
-        else:
-            db = options.keep_db or folder / "index.duckdb"
-            statuses, ours = validated(options.solutions, db, "gpu", options.workers)
-            accepted = list(statuses.values()).count("pass")
-        print(f"{'kernelindex':12}{ours:7.1f} s, accepts {accepted} of {len(pairs)}", flush=True)
-        for peer in options.peers:
-            accepted, seconds = with_peer(peer, pairs, options.workers, folder / peer)
-            print(f"{peer:12}{seconds:7.1f} s, accepts {accepted}, {seconds / ours:.2f} times as long", flush=True)
+    runs = []
+    for seed in options.seeds if options.problems else [None]:
+        batch = pairs if seed is None else answer_groups(pairs, options.problems, options.answers, seed)
+        print(f"{len(batch)} rows" + ("" if seed is None else f", seed {seed}"))
+        runs.append(side_by_side(batch, options))
+    if runs[1:]:
+        ours, *theirs = map(sum, zip(*runs, strict=True))
+        print(f"In all\n{'kernelindex':12}{ours:7.1f} s")
+        for peer, seconds in zip(options.peers, theirs, strict=True):
+            print(f"{peer:12}{seconds:7.1f} s, {seconds / ours:.2f} times as long")
 
 
 if __name__ == "__main__":

@@ -144,7 +144,7 @@ def test_the_solutions_of_a_problem_share_one_judge_process():
     assert server.judges() == ["0"]
 
 
-def test_rows_are_admitted_by_their_memory_and_a_shortage_is_tried_alone():
+def test_rows_are_admitted_by_their_memory_and_a_second_shortage_is_tried_alone():
     running, company, lock = {}, {}, threading.Lock()
 
     def script(row, task):
@@ -156,14 +156,14 @@ def test_rows_are_admitted_by_their_memory_and_a_shortage_is_tried_alone():
         time.sleep(0.05)
         with lock:
             del running[task.code_hash]
-        short = task.code_hash == "short" and len(company["short"]) == 1
+        short = task.code_hash == "short" and len(company["short"]) <= 2
         return Verdict("runtime_error", "out_of_memory") if short else Verdict("pass")
 
     sizes = {"a": 40, "b": 40, "c": 40, "huge": 500, "short": 1, "d": 1, "e": 1}
     tasks = [Task(name, "Model", f"{size} {name}", "solution") for name, size in sizes.items()]
     assert statuses(Scripted(script).pool(7), tasks, 7) == dict.fromkeys(sizes, "pass")
     assert all(len(seen) == 1 or sum(seen.values()) < 100 for tries in company.values() for seen in tries)
-    assert company["short"][1] == {"short": 1}
+    assert company["short"][2] == {"short": 1}
 
 
 @pytest.mark.parametrize("step", ["socket.socketpair", "subprocess.Popen", f"{Channel.__module__}.Channel.send"])

@@ -1,6 +1,10 @@
 """The order in which rows are started."""
 
+import heapq
 import random
+from collections import Counter
+
+import pytest
 
 from kernelindex.validator.job.order import Effort, effort, longest_first, schedule
 from kernelindex.validator.records import Task
@@ -20,22 +24,49 @@ def test_the_solutions_of_a_problem_stay_together():
     assert ordered(**rows) == ["long", "short", "middle"]
 
 
-def first_rows(problems, answers, workers, growth=2):
-    """The problem with which each worker starts. Problem 1 is the shortest."""
-    efforts = {f"{p} {a}": Effort(growth**p, p) for p in range(1, problems + 1) for a in range(answers)}
-    return [efforts[next(feed)].problem for feed in schedule(efforts, workers, str)]
+def problems_of(problems, answers):
+    """Efforts in which problem 1 is the shortest."""
+    return {f"{p} {a}": Effort(2**p, p) for p in range(1, problems + 1) for a in range(answers)}
 
 
-def test_sixteen_workers_start_on_the_three_longest_problems_and_on_the_shortest():
-    assert first_rows(9, 16, 16) == [9] * 4 + [8] * 4 + [7] * 4 + [1] * 4
+def first_rows(problems, answers, workers):
+    """The problem with which each worker starts."""
+    efforts = problems_of(problems, answers)
+    return [efforts[next(feed)].problem for feed in schedule(efforts, workers, str, lambda: 0.0)]
 
 
-def test_a_far_longer_problem_gets_all_but_the_team_for_the_shortest():
-    assert first_rows(9, 16, 16, growth=8) == [9] * 12 + [1] * 4
+def test_sixteen_workers_start_in_pairs_on_the_six_longest_problems_and_the_two_shortest():
+    assert Counter(first_rows(12, 16, 16)) == dict.fromkeys((12, 11, 10, 9, 8, 7, 1, 2), 2)
 
 
-def test_a_few_workers_take_the_longest_problem_together():
-    assert first_rows(9, 16, 3) == [9] * 3
+def test_rows_without_a_problem_start_longest_first():
+    efforts = {str(row): Effort(2**row, 0) for row in range(20)}
+    assert [next(feed) for feed in schedule(efforts, 8, int)] == list(range(19, 11, -1))
+
+
+def simulated(efforts, workers, seconds):
+    """The time at which the last row ends, and the longest that a problem was left without a worker."""
+    now, ends, pause = 0.0, {}, 0.0
+    feeds = schedule(efforts, workers, str, lambda: now)
+    free = [(now, worker) for worker in range(len(feeds))]
+    while free:
+        now, worker = heapq.heappop(free)
+        if row := next(feeds[worker], None):
+            problem = efforts[row].problem
+            pause = max(pause, now - ends.get(problem, now))
+            ends[problem] = max(ends.get(problem, 0), now + seconds(problem))
+            heapq.heappush(free, (now + seconds(problem), worker))
+    return now, pause
+
+
+@pytest.mark.parametrize("slow", range(1, 9))
+def test_a_problem_that_proves_slow_gets_more_workers_and_none_is_left_half_done(slow):
+    total, pause = simulated(problems_of(8, 16), 16, lambda problem: 5.0 if problem == slow else 1.0)
+    assert total <= 16 and pause == 0  # the work adds up to 12 s each, and its own two workers would need 40 s
+
+
+def test_two_workers_take_the_longest_problem_together():
+    assert first_rows(9, 16, 2) == [9] * 2
 
 
 def test_all_workers_help_with_a_single_problem():

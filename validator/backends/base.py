@@ -48,6 +48,7 @@ class Backend:
 
     device = "cpu"  # where the tensors of both sides live
     computes = True  # if not, launches only build the kernel, and outputs mean nothing
+    screens = False  # autotuned kernels may be tried with TF32 first: see `solution.screening`
 
     @classmethod
     def preload(cls) -> None:

@@ -1,8 +1,10 @@
 """Runs kernels on CUDA."""
 
+import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from types import ModuleType
 
 from .. import patches
@@ -11,6 +13,7 @@ from . import building, cuda_driver, libdevice
 from .base import Backend, execute
 
 _BLOCKING_SYNC = 4  # CU_CTX_SCHED_BLOCKING_SYNC
+_MAX_SHARED_MEMORY = 97  # CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
 
 
 class Gpu(Backend):
@@ -39,6 +42,9 @@ class Gpu(Backend):
         patches.speed_up("unoptimised_stubs", building.unoptimised_stubs, untimed)
         self._lean_builds = patches.speed_up("lean_builds", building.check_lean_builds, untimed)
         self._shared_builds = patches.speed_up("shared_builds", building.check_shared_builds, fast)
+        patches.speed_up("one_device_query", _one_device_query, fast)
+        exact = not settings.tf32 and settings.preset != "kernelbench"
+        self.screens = patches.speed_up("tf32_screening", _check_screening, untimed and exact)
 
     def _start_device(self) -> None:
         import torch
@@ -93,6 +99,21 @@ def _blocking_sync(_: patches.Patch) -> None:
     """Sleep while waiting for the GPU. By default CUDA spins, and so takes a core from the workers that compile."""
     cuda_driver.call("cuInit", 0)
     cuda_driver.call("cuDevicePrimaryCtxSetFlags_v2", 0, _BLOCKING_SYNC)
+
+
+def _one_device_query(patch: patches.Patch) -> None:
+    """Ask the driver for the size of shared memory alone. Triton also asks for clock rates, which waits for others."""
+
+    def max_shared_mem(device: int) -> int:
+        cuda_driver.call("cuDeviceGetAttribute", ctypes.byref(size := ctypes.c_int()), _MAX_SHARED_MEMORY, device)
+        return size.value
+
+    patch.replace(import_module("triton.compiler.compiler"), "max_shared_mem", max_shared_mem)
+
+
+def _check_screening(patch: patches.Patch) -> None:
+    patch.require(import_module("triton.backends.nvidia.compiler").CUDAOptions, "default_dot_input_precision")
+    patch.require(import_module("triton").knobs.language, "fp32_default")
 
 
 BACKEND = Gpu

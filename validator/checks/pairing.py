@@ -71,7 +71,7 @@ def pairings(wanted: Mapping[str, torch.Tensor], guessable: Sequence[str], place
     return list(dict.fromkeys(found))
 
 
-def _sample(initial: torch.Tensor) -> tuple[float, ...]:
+def initial_sample(initial: torch.Tensor) -> tuple[float, ...]:
     """`sample_of` one of the reference's initial tensors, remembered because each read waits for the GPU."""
     if initial not in _samples:
         _samples[initial] = sample_of(initial)
@@ -93,7 +93,7 @@ def _pair(
     named = {p.name: p for p in places if p.name in wanted and _fits(p, wanted[p.name])}
     matches = []
     for name, tensor in wanted.items():
-        own, sample = named.get(name), _sample(tensor)
+        own, sample = named.get(name), initial_sample(tensor)
         taken = {place.storage for other, place in named.items() if other != name}
         equal = [p for p in places if p.sample == sample and p.lasts and p.storage not in taken and not p.name]
         equal = [place for place in equal if _fits(place, tensor)] if _is_random(sample) else []
@@ -129,7 +129,7 @@ def _guesses(unmatched: Mapping[str, torch.Tensor], spare: Sequence[Place]) -> l
 
 
 def _guess(name: str, tensor: torch.Tensor, spare: list[Place], alike: bool) -> Match | None:
-    sample = _sample(tensor)
+    sample = initial_sample(tensor)
 
     def likeness(place: Place) -> tuple[bool, ...]:
         return place.sample == sample, place.name.endswith(_role(name)), place.shape == tensor.shape

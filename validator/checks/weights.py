@@ -4,9 +4,9 @@ import torch
 
 from ..checking.eager import Eager
 from ..records import StopJudging
-from ..solution.records import listed, sample_of
+from ..solution.records import listed
 from .case import PASSED, SolutionCase
-from .pairing import Pairing, pairings
+from .pairing import Pairing, initial_sample, pairings
 
 _ADVICE = "Create the reference's parameters and buffers under the same names, and use them."
 
@@ -29,7 +29,7 @@ def check(case: SolutionCase) -> tuple[str, str] | None:
         return PASSED
     if (fixed := missing + unsure) and _is_right(case, _without(first, unsure), fixed):
         return _with_initial_values(case, _without(first, unsure), fixed)
-    unknown = [name for name in missing if first.spare and len(set(sample_of(wanted[name]))) > 1]
+    unknown = [name for name in missing if first.spare and len(set(initial_sample(wanted[name]))) > 1]
     unknown += [m.name for m in first.matches if m.by == "size" and m.places[0].shape != wanted[m.name].shape]
     unknown += [match.name for match in first.matches if match.by == "fused"]
     if unknown:

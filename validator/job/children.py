@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...runtime.errors import KernelIndexError, first_line
-from ..backends.base import executed_files
+from ..backends.base import Backend, executed_files
 from ..judge import Judge, free_gpu_memory, start_backend
 from ..records import Settings, Stage, Task
 from . import isolation
 from .messages import Channel
 
-_IDLE = 0.3  # seconds without a request before a solution's process warms up; in a batch, few are idle for that long
+_IDLE = 0.3  # seconds without a request before a process warms up; in a batch, few are idle for that long
 
 
 def reason(error: Exception) -> str:
@@ -26,9 +26,22 @@ def reason(error: Exception) -> str:
     return f"the back end did not start: {type(error).__name__}: {first_line(error)}"
 
 
+def _warm_up_while_idle(channel: Channel, backend: Backend) -> None:
+    """On a GPU, load what a first call would, unless a request on `channel` comes first."""
+
+    def is_needed(timeout: float = 0.0) -> bool:
+        return bool(select.select([channel.socket], [], [], timeout)[0])
+
+    if backend.device == "cuda" and not is_needed(_IDLE):
+        from ..solution.warm_up import warm_up
+
+        with suppress(Exception):  # the row meets the same error, and reports it
+            warm_up(is_needed)
+
+
 def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
     """Start the back end, and then serve one row's judge. With `warm`, load what a first call would, ahead of it."""
-    from ..solution import remote, runner, warm_up
+    from ..solution import remote, runner
 
     try:
         served = runner.Runner(backend := start_backend(settings))
@@ -36,13 +49,8 @@ def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
         channel.send({"error": reason(error)})
         return
     channel.send({})
-
-    def is_needed(timeout: float = 0.0) -> bool:
-        return bool(select.select([channel.socket], [], [], timeout)[0])
-
-    if warm and backend.device == "cuda" and not is_needed(_IDLE):
-        with suppress(Exception):  # the row meets the same error, and reports it
-            warm_up.warm_up(is_needed)
+    if warm:
+        _warm_up_while_idle(channel, backend)
     remote.serve(served, channel.socket)
 
 
@@ -88,6 +96,7 @@ class JudgeProcess:
         except Exception as error:
             self._channel.send({"error": reason(error)})
             return
+        _warm_up_while_idle(self._channel, self._judge.backend)
         while self._accept(Channel(self._channel.receive_socket())):
             pass
 

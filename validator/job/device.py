@@ -39,7 +39,8 @@ class Device:
         self.slots = [WorkerSlot() for _ in range(size)]
         self._starts, self._ledger = threading.Semaphore(CONCURRENT_STARTS), Ledger()
         self._turns = Turns(lambda spared: server.pause(name, spared))
-        self._spares, self._closed = Spares(server, name, size), threading.Event()
+        self._closed = threading.Event()
+        self._spares = Spares(server, name, size, self._closed)
 
     @property
     def room(self) -> int:
@@ -50,13 +51,26 @@ class Device:
         """Start the first judge process. The GPU's free memory at that time is what the rows share."""
         worker = self.slots[0].worker = Worker(self._server, self._name, self._limits.memory)
         if free := worker.free_memory:
-            contexts = 2 * len(self.slots) + self._spares.most
+            contexts = 2 * len(self.slots) + self._spares.kept + 1
             self._ledger.capacity = max(free - contexts * _CONTEXT_BYTES, _MIN_CAPACITY * free)
         return worker
 
     def warm(self) -> None:
-        """See `Spares.warm`."""
+        """Start processes in the background, so that a batch of rows need not wait for theirs."""
         self._spares.warm()
+        if self._name:
+            threading.Thread(target=self._start_judges, args=(self.slots[: len(self.slots) // 2],), daemon=True).start()
+
+    def _start_judges(self, slots: list[WorkerSlot]) -> None:
+        with suppress(KernelIndexError):  # a row that needs one tries again
+            for slot in slots:
+                self._worker(slot)
+
+    def release(self, slot: WorkerSlot) -> None:
+        """Take note that a row has left `slot`."""
+        slot.users -= 1
+        if self.room == len(self.slots):
+            self._spares.replenish()
 
     def close(self) -> None:
         """Let the idle processes exit. This does not wait for them."""
@@ -69,12 +83,14 @@ class Device:
     def judge(self, slot: WorkerSlot, task: Task) -> tuple[Verdict, bool]:
         """Return the verdict for `task` in `slot`, and whether the row had a solution's process.
 
-        If another row may be why it failed, it is judged again: in a new judge process if it lost one that others had
-        used, and with the GPU to itself if memory ran out.
+        If another row may be why it failed, it is judged again in a new judge process: if it lost one that others had
+        used, or if memory ran out. If that happens twice it gets the GPU to itself, for which all other rows must wait.
         """
         verdict, worker, solved = self._attempt(slot, task, 1)
         if verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
-            verdict, _, solved = self._on_its_own(task, math.inf)
+            verdict, _, solved = self._on_its_own(task, 1)
+            if verdict.cause == "out_of_memory":
+                verdict, _, solved = self._on_its_own(task, math.inf)
         elif verdict.spoiled and worker.rows > 1:
             verdict, _, solved = self._on_its_own(task, 1)
         return verdict, solved

@@ -1,8 +1,10 @@
 """The order in which a batch of rows is started."""
 
+import math
+import time
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,8 +12,8 @@ from ..records import Task
 from .pool import problem_of
 
 _DOT_FACTOR = 16  # a float32 `tl.dot` without TF32 is unrolled, and takes seconds to build
-_TEAM = 4  # workers that take their rows from the same problem
-_FAR = 4  # times as long
+_TEAM = 2  # workers for each problem under way, on average
+_GUESS = 1.0  # seconds that count for a problem before any have been measured
 
 
 class Effort(NamedTuple):
@@ -46,27 +48,49 @@ def longest_first(efforts: Mapping[str, Effort]) -> list[str]:
     return sorted(efforts, key=rank)
 
 
-def schedule(efforts: Mapping[str, Effort], workers: int, task: Callable[[str], Task]) -> list[Iterator[Task]]:
+class _Problem:
+    """The `rows` of one problem that have not started, and the time that the others have taken."""
+
+    def __init__(self, rows: Iterable[str]) -> None:
+        self.rows = deque(rows)
+        self.running: dict[int, float] = {}  # when each worker started its row
+        self.started, self.seconds = 0, _GUESS
+
+    def time_left(self, now: float) -> float:
+        """The seconds that its present workers would need for `rows`, at their pace so far."""
+        pace = (self.seconds + sum(now - since for since in self.running.values())) / self.started
+        return len(self.rows) * pace / len(self.running) if self.running else math.inf
+
+
+def schedule(
+    efforts: Mapping[str, Effort],
+    workers: int,
+    task: Callable[[str], Task],
+    clock: Callable[[], float] = time.monotonic,
+) -> list[Iterator[Task]]:
     """Share the rows in `efforts` among up to `workers` feeds for `judge_all`. `task` reads one by its code hash.
 
-    Rows that are alike wait for the same thing at the same time: the cores while they build, or else the GPU. So the
-    workers form teams, each with a problem of its own. Every fourth team takes the shortest problem that is left. The
-    others take the longest, and help a team whose rows are far longer than their own.
+    Rows that are alike wait for the same thing at the same time: the cores while they build, or else the GPU. So
+    several problems are under way at once, and every fourth worker begins with the shortest that is left. A text does
+    not show how long it keeps the GPU busy, so a free worker joins the problem that is furthest behind by `clock`.
     """
     in_order = groupby(longest_first(efforts), lambda code_hash: efforts[code_hash].problem or code_hash)
-    problems = deque(list(rows) for _, rows in in_order)
-    teams: list[deque[str]] = [deque() for _ in range(0, workers, _TEAM)]
+    waiting, begun = deque(_Problem(rows) for _, rows in in_order), list[_Problem]()
 
-    def next_amount(rows: deque[str]) -> int:
-        return efforts[rows[0]].amount if rows else -1
+    def choose(worker: int, now: float) -> _Problem:
+        if waiting and len(begun) * _TEAM < workers and all(problem.running for problem in begun):
+            takes_shortest = worker % 4 == 3 and efforts[waiting[-1].rows[0]].problem
+            begun.append(waiting.pop() if takes_shortest else waiting.popleft())
+            return begun[-1]
+        return max(begun, key=lambda problem: problem.time_left(now))
 
-    def feed(team: int) -> Iterator[Task]:
-        own, takes_shortest = teams[team], team % 4 == 3
-        while problems or any(teams):
-            if problems and not own:
-                own.extend(problems.pop() if takes_shortest else problems.popleft())
-            longest = max(teams, key=next_amount)
-            helps = not own or (not takes_shortest and next_amount(longest) > _FAR * next_amount(own))
-            yield task((longest if helps else own).popleft())
+    def feed(worker: int) -> Iterator[Task]:
+        while waiting or begun:
+            problem = choose(worker, now := clock())
+            row, problem.running[worker], problem.started = problem.rows.popleft(), now, problem.started + 1
+            if not problem.rows:
+                begun.remove(problem)
+            yield task(row)
+            problem.seconds += clock() - problem.running.pop(worker)
 
-    return [feed(worker // _TEAM) for worker in range(min(workers, len(efforts)))]
+    return [feed(worker) for worker in range(min(workers, len(efforts)))]

@@ -110,7 +110,7 @@ class Pool:
             return Judged(task.code_hash, verdict, time.monotonic() - start)
         finally:
             with self._changed:
-                slot.users -= 1
+                device.release(slot)
                 self._changed.notify()
 
     def _verdict(self, device: Device, slot: WorkerSlot, task: Task) -> Verdict:

@@ -133,12 +133,13 @@ class Relocation:
 
     def restore(self) -> tuple[int, int]:
         """Copy the contents back, and return how many guard bytes changed before the tensors and after them."""
-        before = after = 0
-        for number, (original, copy) in enumerate(self._copies.values()):
+        bands: list[torch.Tensor] = []
+        for original, copy in self._copies.values():
             original.copy_(copy[_GUARD:-_GUARD])
-            before += (copy[:_GUARD] != _pattern(number)).sum()
-            after += (copy[-_GUARD:] != _pattern(number)).sum()
-        return int(before), int(after)
+            bands += copy[:_GUARD], copy[-_GUARD:]
+        found = torch.cat(bands).cpu().view(-1, 2, _GUARD) if bands else ()  # one read, as each waits for the GPU
+        changed = [(both != _pattern(number)).count_nonzero(1).tolist() for number, both in enumerate(found)]
+        return sum(before for before, _ in changed), sum(after for _, after in changed)
 
 
 class GuardBands:

@@ -117,6 +117,18 @@ class Runner:
         self._tuning.choice = config
         return self._observed(*self._side.arguments(inputs, self._backend.device), inputs, seed)
 
+    def can_screen(self) -> bool:
+        """Whether `screen` builds a kernel that has run so far faster than `run` does."""
+        return self._backend.screens and bool(self._tuning.slow)
+
+    def screen(self, inputs: Values, seed: int, config: int) -> Call:
+        """Like `run`, with TF32 in the autotuned kernels that are slow to build without it."""
+        self._tuning.screens = True
+        try:
+            return self.run(inputs, seed, config)
+        finally:
+            self._tuning.screens = False
+
     def _observed(self, args: list[Any], tensors: Values, inputs: Values, seed: int) -> Call:
         self._launches.failure, before = "", self._launches.count + self._backend.launches * self._builds_only
         self._tuning.in_use.clear()

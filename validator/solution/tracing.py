@@ -37,7 +37,7 @@ def _holds(tensor: torch.Tensor, leaf: torch.Tensor) -> bool:
     if tensor.numel() != leaf.numel() or tensor.is_complex() != leaf.is_complex():
         return False
     want, got = leaf.reshape(-1), tensor.reshape(-1).to(leaf.dtype)
-    return not (compare_leaf(want[:_PREFIX], got[:_PREFIX]).cause or compare_leaf(want, got).cause)
+    return not (compare_leaf(want[:_PREFIX].cpu(), got[:_PREFIX]).cause or compare_leaf(want, got).cause)
 
 
 def _intact(result: Outcome, without: Outcome) -> float:

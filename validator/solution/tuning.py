@@ -1,6 +1,7 @@
 """Decides which configuration an autotuned kernel runs in, so that no verdict depends on a timing."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from triton.runtime import Autotuner
 from triton.testing import do_bench
 
 from .. import patches
+from . import screening
 from .launches import Launches
 
 TUNE = -1  # as a choice: run every configuration on the call's own tensors first, as Triton's autotuner does
@@ -17,14 +19,22 @@ _UNFIT = ("OutOfResources", "CompileTimeAssertionFailure", "PTXASError")  # the 
 
 
 class Tuning:
-    """Hooks into Triton's autotuner for the rest of the process. `choice` is a configuration's number, or one above."""
+    """Hooks into Triton's autotuner for the rest of the process.
+
+    Attributes:
+        choice: A configuration's number, or `TUNE` or `TIME`.
+        screens: Whether the kernels in `slow` run with TF32. See `screening`.
+        slow: The autotuners, of those launched so far, whose kernels build much faster with TF32.
+        configs: The most configurations that a kernel has.
+        in_use: The configuration of each kernel's last launch.
+    """
 
     def __init__(self, launches: Launches) -> None:
-        self.choice = 0
-        self.configs = 1  # the most that a kernel has
-        self.in_use: dict[str, str] = {}  # by kernel
-        self._launches, self._skipped = launches, 0
-        self._chosen: dict[Any, int] = {}  # by autotuner, the choice that its cache holds
+        self.choice, self.screens, self.configs = 0, False, 1
+        self.slow: set[Any] = set()
+        self.in_use: dict[str, str] = {}
+        self._launches, self._skipped, self._unpipelined = launches, 0, False
+        self._chosen: dict[Any, tuple[int, bool]] = {}  # by autotuner, the choice that its cache holds
         self._run, self._prune, self._bench = Autotuner.run, Autotuner.prune_configs, Autotuner._bench
         with patches.required("autotune_choice") as patch:
             patch.replace(Autotuner, "run", _as_method(self._run_chosen))
@@ -32,26 +42,44 @@ class Tuning:
             patch.replace(Autotuner, "_bench", _as_method(self._benchmark))
 
     def _run_chosen(self, tuner: Any, /, *args: Any, **kwargs: Any) -> Any:
-        """Launch in the chosen configuration, or in the next one that fits the GPU."""
-        tuner.cache_results, failure = False, self._launches.failure
-        if self._chosen.setdefault(tuner, self.choice) != self.choice:
-            self._chosen[tuner] = self.choice
+        tuner.cache_results, failure, is_new = False, self._launches.failure, tuner not in self._chosen
+        if self._chosen.get(tuner) != (self.choice, self.screens):
+            self._chosen[tuner] = self.choice, self.screens
             tuner.cache.clear()
-        for skipped in range(len(tuner.configs)):
-            self._skipped, known = skipped, dict(tuner.cache)
-            try:
-                result = self._run(tuner, *args, **kwargs)
-                break
-            except Exception as error:
-                if type(error).__name__ not in _UNFIT or skipped == len(tuner.configs) - 1:
-                    raise
-                tuner.cache = known
+        result = (self._screened if self.screens and tuner in self.slow else self._fitting)(tuner, args, kwargs)
+        if is_new and len(tuner.configs) > 1 and screening.is_slow_to_build(result):
+            self.slow.add(tuner)
         self._launches.failure = failure
         self.in_use[tuner.base_fn.__name__] = str(getattr(tuner, "best_config", "")).partition(", num_ctas")[0]
         return result
 
+    def _screened(self, tuner: Any, args: Any, kwargs: Any) -> Any:
+        """Launch with TF32, if need be in one stage. If that fails too, launch without."""
+        for unpipelined in (False, True):
+            with suppress(Exception), screening.with_tf32():
+                return self._attempt(tuner, args, kwargs | screening.OPTIONS, 0, unpipelined)
+        return self._fitting(tuner, args, kwargs)
+
+    def _fitting(self, tuner: Any, args: Any, kwargs: Any) -> Any:
+        """Launch in the chosen configuration, or in the next one that fits the GPU."""
+        for skipped in range(len(tuner.configs) - 1):
+            try:
+                return self._attempt(tuner, args, kwargs, skipped)
+            except Exception as error:
+                if type(error).__name__ not in _UNFIT:
+                    raise
+        return self._attempt(tuner, args, kwargs, len(tuner.configs) - 1)
+
+    def _attempt(self, tuner: Any, args: Any, kwargs: Any, skipped: int, unpipelined: bool = False) -> Any:
+        self._skipped, self._unpipelined, known = skipped, unpipelined, dict(tuner.cache)
+        try:
+            return self._run(tuner, *args, **kwargs)
+        except Exception:
+            tuner.cache = known
+            raise
+
     def _pruned(self, tuner: Any, kwargs: Any) -> list[Any]:
-        configs = list(self._prune(tuner, kwargs))
+        configs = [screening.unpipelined(each) if self._unpipelined else each for each in self._prune(tuner, kwargs)]
         self.configs = max(self.configs, len(configs))
         first = (max(self.choice, 0) + self._skipped) % len(configs)
         return configs[first:] + configs[:first] if self.choice < 0 else [configs[first]]

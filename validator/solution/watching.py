@@ -18,7 +18,8 @@ from ..checking.outcome import Outcome
 from .launches import Interceptor, Launch, Launches, unobserved
 from .records import Work
 
-_DENSE, _STEP = 4096, 61  # a sample has the first of these many elements, and then one in each step
+_DENSE, _STEP = 4096, 61  # a sample has the first of these many elements, and then one in each step or multiple of it
+_SPARSE = 1 << 14  # about the most elements of the second kind
 _ADDRESSES = (torch.int64, torch.uint64)
 _EMPTY = frozenset({"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"})
 _NOT_COMPUTING = re.compile(
@@ -106,8 +107,10 @@ def _checksum(tensor: torch.Tensor, terms: Callable[[torch.Tensor], list[torch.T
 
 
 def _sampled_checksum(tensor: torch.Tensor) -> Checksum:
+    """Sum a sample on the host. On a GPU, a new process takes longer to load each op's kernel than that takes."""
     flat = tensor.reshape(-1)
-    return _checksum(torch.cat([flat[:_DENSE], flat[_DENSE::_STEP]]))
+    step = _STEP * (len(flat) // (_STEP * _SPARSE) | 1)
+    return _checksum(torch.cat([flat[:_DENSE].cpu(), flat[_DENSE::step].cpu()]))
 
 
 class _Copies:
@@ -148,9 +151,8 @@ def _is_permutation(target: torch.Tensor, source: torch.Tensor) -> bool:
 def _is_constant(tensor: torch.Tensor) -> bool:
     """Whether `tensor` has several elements, all equal."""
     flat = tensor.reshape(-1)
-    first = next(chunks(flat[:1]))[0]
-    pieces = chain(chunks(flat[:_DENSE]), chunks(flat))  # the first elements rule most tensors out
-    return len(flat) > 1 and all(bool((piece == first).all()) for piece in pieces)
+    start = next(chunks(flat[:_DENSE].cpu()))  # which rules most tensors out
+    return len(flat) > 1 and all(bool((piece == start[0]).all()) for piece in chain([start], chunks(flat)))
 
 
 def _same(new: Checksum, old: Checksum, target: torch.Tensor, source: torch.Tensor) -> bool:

@@ -1,0 +1,84 @@
+"""On a real GPU, screening configurations with TF32 spares builds and changes no verdict."""
+
+import os
+from collections import Counter
+
+import pytest
+
+from kernelindex.api import Judge
+
+pytestmark = pytest.mark.skipif(os.environ.get("KERNELINDEX_TEST_BACKEND") != "gpu", reason="it needs a GPU")
+
+REFERENCE = """
+import torch
+class Model(torch.nn.Module):
+    def forward(self, a, b):
+        return a @ b
+def get_inputs():
+    return [torch.randn(256, 512), torch.randn(512, 256)]
+def get_init_inputs():
+    return []
+"""
+ANSWER = """
+import torch, triton, triton.language as tl
+@triton.autotune([triton.Config({{"B": b, "K": k}}, num_stages=s) for b, k, s in {configs}], key=[])
+@triton.jit
+def {name}(a, b, c, B: tl.constexpr, K: tl.constexpr):
+    m, n, k = tl.program_id(0) * B + tl.arange(0, B), tl.program_id(1) * B + tl.arange(0, B), tl.arange(0, K)
+    total = tl.zeros((B, B), tl.float32)
+    for start in range(0, 512, K):
+        x, y = tl.load(a + m[:, None] * 512 + start + k), tl.load(b + (start + k[:, None]) * 256 + n)
+        total += tl.dot(x, y{options})
+    tl.{store}(c + m[:, None] * 256 + n, {result})
+class ModelNew(torch.nn.Module):
+    def forward(self, a, b):
+        c = a.new_zeros(256, 256)
+        {name}[lambda meta: (256 // meta["B"],) * 2](a.contiguous(), b.contiguous(), c)
+        return c
+"""
+SMALL = [(32, 32, 2), (64, 32, 2), (32, 16, 2), (64, 16, 2)]
+TOO_LARGE = (64, 64, 12)  # for any GPU's shared memory
+RIGHT, WRONG = ("pass", ""), ("mismatch", "autotune_config")
+CASES = {
+    "right": ({}, RIGHT),
+    "own_precision": ({"options": ", input_precision='ieee'"}, RIGHT),
+    "one_too_large": ({"configs": [*SMALL, TOO_LARGE]}, RIGHT),
+    "first_too_large": ({"configs": [TOO_LARGE, *SMALL]}, RIGHT),
+    "off_by_less_than_tf32": ({"result": "total * (1.0005 if K == 16 else 1.0)"}, WRONG),
+    "wrong_like_the_first_which_is_too_large": (
+        {"configs": [TOO_LARGE, SMALL[0], (32, 64, 2)], "result": "total + (K == 64)"},
+        WRONG,
+    ),
+    "accumulates": ({"store": "atomic_add"}, ("mismatch", "autotune_side_effect")),
+}
+
+
+def answer(name, configs=SMALL, options="", store="store", result="total"):
+    return ANSWER.format(name=name, configs=configs, options=options, store=store, result=result)
+
+
+@pytest.fixture(scope="module", params=[True, False], ids=["screened", "plain"])
+def judged(request, tmp_path_factory):
+    """Whether screening is on, the verdicts, and the number of builds by kernel and by whether they use TF32."""
+    cache = tmp_path_factory.mktemp("builds")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRITON_CACHE_DIR", str(cache))
+        with Judge("gpu", workers=4, speed_patches=request.param) as judge:
+            verdicts = judge.judge_batch((REFERENCE, answer(name, **case[0])) for name, case in CASES.items())
+    builds = Counter((path.stem, "inputPrecision = tf32" in path.read_text()) for path in cache.rglob("*.ttir"))
+    return request.param, dict(zip(CASES, verdicts, strict=True)), builds
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_verdict(judged, name):
+    verdict = judged[1][name]
+    assert (verdict.status, verdict.cause) == CASES[name][1], verdict.detail
+
+
+def test_only_the_first_configuration_of_a_right_kernel_is_built_without_tf32(judged):
+    screened, _, builds = judged
+    assert (builds["right", False], builds["right", True]) == ((1, 4) if screened else (4, 0))
+
+
+def test_a_kernel_that_sets_its_own_precision_is_built_once_for_each_configuration(judged):
+    assert (judged[2]["own_precision", False], judged[2]["own_precision", True]) == (4, 0)

@@ -1,0 +1,44 @@
+"""Runs an autotuned float32 `tl.dot` with TF32, as Triton does by default, to spare most of its slow builds.
+
+Without TF32 the product is unrolled into scalar instructions, and takes up to ten times as long to build. A result
+with TF32 is never compared with the reference, only with that of another configuration: see `checks.autotune`.
+"""
+
+import copy
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from triton.compiler import CompiledKernel
+
+# Triton's default, and so without effect on a build. It keeps the two builds apart in a kernel's in-memory cache.
+OPTIONS = {"default_dot_input_precision": "tf32"}
+_VARIABLE = "TRITON_F32_DEFAULT"
+_FLOAT32_DOT = re.compile(r"\btt\.dot .* : tensor<[\dx]+xf32> \*")
+_OWN_PRECISION = re.compile(r"input_precision|allow_tf32\s*=(?!\s*True)")
+
+
+def is_slow_to_build(kernel: object) -> bool:
+    """Whether the result of a launch, `kernel`, has a float32 product that leaves its precision to Triton."""
+    if not isinstance(kernel, CompiledKernel):
+        return False
+    return bool(_FLOAT32_DOT.search(kernel.asm.get("ttir", ""))) and not _OWN_PRECISION.search(kernel.src.fn.src)
+
+
+@contextmanager
+def with_tf32() -> Iterator[None]:
+    """Build the kernels that are launched in this block with Triton's default precision. They need `OPTIONS` too."""
+    before, os.environ[_VARIABLE] = os.environ.get(_VARIABLE, ""), ""
+    try:
+        yield
+    finally:
+        os.environ[_VARIABLE] = before
+
+
+def unpipelined(config: Any) -> Any:
+    """Return `config` with one stage, which needs the least shared memory. TF32 needs more than float32 does."""
+    config = copy.copy(config)
+    config.num_stages = 1
+    return config
