@@ -103,8 +103,8 @@ class Supervisor(Protocol):
         For the stage `reference`, the row's own solution is paused too.
         """
 
-    def solution_process(self) -> socket.socket:
-        """Return a connection to a new process for the row's solution."""
+    def solution_process(self, self_contained: bool) -> socket.socket:
+        """Return a connection to a process for the row's solution. It is a new one unless that is `self_contained`."""
 
 
 class TrialResult(NamedTuple):

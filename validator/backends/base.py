@@ -79,6 +79,10 @@ class Backend:
     def stop_counting(self) -> None:
         """Remove any hook that counts launches. With one, Inductor must build a C launcher for each kernel."""
 
+    def release_memory(self) -> bool:
+        """Give all of the device's memory back, so that no earlier result stays in it. Return whether that worked."""
+        return True
+
     def healthy(self) -> bool:
         """Whether the device still works."""
         return True

@@ -13,6 +13,7 @@ from . import building, cuda_driver, libdevice
 from .base import Backend, execute
 
 _BLOCKING_SYNC = 4  # CU_CTX_SCHED_BLOCKING_SYNC
+_STACK_LIMIT, _STACK_BYTES = 0, 1024  # CU_LIMIT_STACK_SIZE, and its default
 _MAX_SHARED_MEMORY = 97  # CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN
 
 
@@ -78,6 +79,16 @@ class Gpu(Backend):
         yield
         torch.cuda.synchronize()
 
+    def release_memory(self) -> bool:
+        import torch
+
+        torch._C._cuda_clearCublasWorkspaces()
+        torch.cuda.empty_cache()
+        cuda_driver.call("cuCtxGetLimit", ctypes.byref(stack := ctypes.c_size_t()), _STACK_LIMIT)
+        if stack.value > _STACK_BYTES:  # a kernel that spills makes it grow, by up to gigabytes for all threads
+            cuda_driver.call("cuCtxSetLimit", _STACK_LIMIT, ctypes.c_size_t(_STACK_BYTES))
+        return not torch.cuda.memory_reserved()
+
     def healthy(self) -> bool:
         import torch
 
@@ -108,6 +119,7 @@ def _one_device_query(patch: patches.Patch) -> None:
         cuda_driver.call("cuDeviceGetAttribute", ctypes.byref(size := ctypes.c_int()), _MAX_SHARED_MEMORY, device)
         return size.value
 
+    max_shared_mem(0)  # raises without NVIDIA's driver
     patch.replace(import_module("triton.compiler.compiler"), "max_shared_mem", max_shared_mem)
 
 

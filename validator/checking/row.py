@@ -25,6 +25,7 @@ from .outcome import LARGE
 from .pairs import is_dump, is_task, lacking
 from .problem import Problem
 from .reference import Reference
+from .self_contained import is_self_contained
 
 _ONLY_REASONING = "The answer has no code outside its reasoning. End it with the whole solution in a Python block."
 
@@ -74,7 +75,7 @@ class Row:
 
         python, triton = unfenced(self._task.python_code or ""), unfenced(self._task.triton_code or "")
         if is_dump(triton) and not self._task.is_answer:
-            verdict: Verdict = (runner := self._runner()).dump(triton)
+            verdict: Verdict = (runner := self._runner(False)).dump(triton)
             self._imported = verdict.imports_as_published
             return replace(verdict, compiled=tuple(runner.compiled())) if verdict.status == "compiles" else verdict
         if not triton and self._task.triton_code:
@@ -129,7 +130,8 @@ class Row:
             self._supervisor.reserve(problem.bytes_needed())
         reference = problem.reference()
         self._resources.enter_context(reference.in_use())
-        eager, runner = reference.eager, self._runner()
+        self_contained = is_self_contained(self._triton.code) and is_self_contained(self._python.code)
+        eager, runner = reference.eager, self._runner(self_contained)
         if self._backend.device == "cuda" and eager.largest > LARGE:
             runner.share_memory(eager.largest)
         try:
@@ -140,6 +142,6 @@ class Row:
         program = Program(*texts, inputs, tuple(eager.weights), self._backend.settings.train)
         return SolutionCase(self._backend, reference, program, self._enter, runner, self._supervisor)
 
-    def _runner(self) -> RemoteRunner:
-        runner = RemoteRunner(self._supervisor.solution_process(), self._enter)
+    def _runner(self, self_contained: bool) -> RemoteRunner:
+        runner = RemoteRunner(self._supervisor.solution_process(self_contained), self._enter)
         return self._resources.enter_context(closing(runner))

@@ -1,5 +1,6 @@
 """The fork server's children: a judge process runs references and compares, and a solution process runs a solution."""
 
+import gc
 import select
 import shutil
 import socket
@@ -8,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...runtime.errors import KernelIndexError, first_line
-from ..backends.base import Backend, executed_files
+from ..backends.base import Backend, executed_files, forget_modules
 from ..judge import Judge, free_gpu_memory, start_backend
 from ..records import Settings, Stage, Task
 from . import isolation
@@ -40,7 +41,11 @@ def _warm_up_while_idle(channel: Channel, backend: Backend) -> None:
 
 
 def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
-    """Start the back end, and then serve one row's judge. With `warm`, load what a first call would, ahead of it."""
+    """Start the back end, and serve a row's judge, and further ones while the parent allows that and no trace is left.
+
+    With `warm`, load what a first call would, ahead of it.
+    """
+    from ..global_state import GlobalState
     from ..solution import remote, runner
 
     try:
@@ -51,7 +56,20 @@ def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:
     channel.send({})
     if warm:
         _warm_up_while_idle(channel, backend)
-    remote.serve(served, channel.socket)
+    state: GlobalState | None = None
+    while True:
+        with channel.receive_socket() as connection:
+            state = (state or GlobalState()) if channel.receive()["reusable"] else None
+            remote.serve(served, connection)
+        if state is None:
+            return
+        served = runner.Runner(backend)
+        forget_modules()
+        backend.compiled.clear()
+        gc.collect()
+        if not (backend.healthy() and backend.release_memory() and state.restore()):
+            return
+        channel.send({})
 
 
 class _Supervisor:
@@ -74,8 +92,8 @@ class _Supervisor:
         self._channel.send({"gpu": stage})
         self._channel.receive()
 
-    def solution_process(self) -> socket.socket:
-        self._channel.send({"solution": True})
+    def solution_process(self, self_contained: bool) -> socket.socket:
+        self._channel.send({"solution": self_contained})
         return self._channel.receive_socket()
 
 

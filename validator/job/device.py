@@ -1,11 +1,11 @@
 """The processes on one GPU, or on the CPU, and the attempts to judge a row there."""
 
 import math
+import socket
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ...runtime.errors import KernelIndexError
 from ..records import Task, Verdict
@@ -13,12 +13,24 @@ from .admission import Ledger, Turns
 from .client import ForkServer
 from .spares import CONCURRENT_STARTS, Spares
 from .supervision import Limits, PollutedError, Supervision
-from .worker import Process, Worker
+from .worker import SolutionProcess, Worker
 
 T = TypeVar("T")
 _RETRY_DELAYS = (0.5, 2.0, 8.0)  # seconds between tries to start a process; another row may be filling the GPU
 _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loaded
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
+_SOUND_CAUSES = ("no_wrapper", "no_launch", "NameError", "TypeError", "AttributeError")
+
+
+def _is_sound(verdict: Verdict) -> bool:
+    """Whether `verdict` neither hints at a stray write on the GPU, nor could come from an earlier solution's."""
+    return verdict.status in ("pass", "compile_error") or verdict.cause in _SOUND_CAUSES
+
+
+class _Attempt(NamedTuple):
+    verdict: Verdict
+    worker: Worker
+    solutions: int  # how many the row's solution process has run, this one included; 0 without such a process
 
 
 class WorkerSlot:
@@ -32,10 +44,13 @@ class WorkerSlot:
 
 
 class Device:
-    """Up to `size` rows at a time on the device `name`. The pool assigns `slots`, under its own lock."""
+    """Up to `size` rows at a time on the device `name`. The pool assigns `slots`, under its own lock.
 
-    def __init__(self, server: ForkServer, name: str, size: int, limits: Limits) -> None:
-        self._server, self._name, self._limits = server, name, limits
+    With `reuses`, self-contained solutions may follow each other in one process.
+    """
+
+    def __init__(self, server: ForkServer, name: str, size: int, limits: Limits, reuses: bool) -> None:
+        self._server, self._name, self._limits, self._reuses = server, name, limits, reuses
         self.slots = [WorkerSlot() for _ in range(size)]
         self._starts, self._ledger = threading.Semaphore(CONCURRENT_STARTS), Ledger()
         self._turns = Turns(lambda spared: server.pause(name, spared))
@@ -83,19 +98,22 @@ class Device:
     def judge(self, slot: WorkerSlot, task: Task) -> tuple[Verdict, bool]:
         """Return the verdict for `task` in `slot`, and whether the row had a solution's process.
 
-        If another row may be why it failed, it is judged again in a new judge process: if it lost one that others had
-        used, or if memory ran out. If that happens twice it gets the GPU to itself, for which all other rows must wait.
+        If another row may be why it failed, it is judged again in new processes: if it lost a judge process that others
+        had used, if it failed in a used solution process, or if memory ran out. If memory runs out twice, it gets the
+        GPU to itself, for which all other rows must wait.
         """
-        verdict, worker, solved = self._attempt(slot, task, 1)
+        verdict, worker, solutions = self._attempt(slot, task, 1, may_be_used=True)
         if verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
-            verdict, _, solved = self._on_its_own(task, 1)
+            verdict, _, solutions = self._on_its_own(task, 1)
             if verdict.cause == "out_of_memory":
-                verdict, _, solved = self._on_its_own(task, math.inf)
+                verdict, _, solutions = self._on_its_own(task, math.inf)
         elif verdict.spoiled and worker.rows > 1:
-            verdict, _, solved = self._on_its_own(task, 1)
-        return verdict, solved
+            verdict, _, solutions = self._on_its_own(task, 1)
+        elif solutions > 1 and not _is_sound(verdict) and verdict.status != "timeout":
+            verdict, _, solutions = self._attempt(slot, task, 1)
+        return verdict, solutions > 0
 
-    def _on_its_own(self, task: Task, size: float) -> tuple[Verdict, Worker, bool]:
+    def _on_its_own(self, task: Task, size: float) -> _Attempt:
         slot = WorkerSlot()
         try:
             return self._attempt(slot, task, size)
@@ -103,39 +121,38 @@ class Device:
             if slot.worker:
                 slot.worker.end()
 
-    def _attempt(self, slot: WorkerSlot, task: Task, size: float) -> tuple[Verdict, Worker, bool]:
+    def _attempt(self, slot: WorkerSlot, task: Task, size: float, may_be_used: bool = False) -> _Attempt:
         """Judge `task` once, holding `size` bytes of the GPU from the start."""
-        ticket, solutions = object(), list[Future[Process]]()
+        ticket, taken, keep = object(), list[SolutionProcess](), False
+
+        def connect(self_contained: bool) -> tuple[SolutionProcess, socket.socket]:
+            if taken:
+                raise ValueError("a row has one solution")
+            taken.append(self._patiently(lambda: self._spares.take(self_contained and may_be_used)))
+            return taken[0], taken[0].connect(self_contained and self._reuses)
+
         try:
             self._ledger.reserve(ticket, size)
             if slot.problem is not None:
-                solutions.append(self._spares.take())  # if it is still starting, it does so while the reference runs
+                self._spares.prepare()  # they start while the reference runs
             while True:
                 worker = self._worker(slot)
                 supervision = Supervision(
-                    worker,
-                    self._limits,
-                    lambda: self._patiently(lambda: self._solution(solutions)),
-                    lambda n: self._ledger.reserve(ticket, n),
-                    self._turns,
+                    worker, self._limits, connect, lambda n: self._ledger.reserve(ticket, n), self._turns
                 )
                 try:
-                    verdict = supervision.verdict(worker.submit(task, slot.problem))
-                    return verdict, worker, supervision.solution is not None
+                    keep = _is_sound(verdict := supervision.verdict(worker.submit(task, slot.problem)))
+                    return _Attempt(verdict, worker, sum(process.rows for process in taken))
                 except PollutedError:
                     worker.end()
         finally:
-            if self._name and solutions:  # a GPU's driver takes long to let a process go, and no verdict needs that
-                threading.Thread(target=self._end, args=(solutions, ticket), daemon=True).start()
+            if not taken:
+                self._ledger.release(ticket)
             else:
-                self._end(solutions, ticket)
-
-    def _end(self, solutions: list[Future[Process]], ticket: object) -> None:
-        """End a row's `solutions`, and then release the GPU memory that it has reserved."""
-        for process in solutions:
-            with suppress(KernelIndexError):  # it did not start, or has ended with the fork server
-                process.result().end()
-        self._ledger.release(ticket)
+                done = self._spares.give_back(taken[0], keep)
+                done.add_done_callback(lambda _: self._ledger.release(ticket))
+                if not self._name:  # a GPU's driver takes long to let a process go, and no verdict needs that
+                    done.exception()
 
     def _worker(self, slot: WorkerSlot) -> Worker:
         with slot.lock:
@@ -143,12 +160,6 @@ class Device:
                 with self._starts:
                     slot.worker = self._patiently(lambda: Worker(self._server, self._name, self._limits.memory))
             return slot.worker
-
-    def _solution(self, taken: list[Future[Process]]) -> Process:
-        """Return the last process in `taken`, once it has started. One is added if there is none, or it failed."""
-        if not taken or taken[-1].exception():
-            taken.append(self._spares.take())
-        return taken[-1].result()
 
     def _patiently(self, start: Callable[[], T]) -> T:
         for pause in _RETRY_DELAYS:

@@ -21,6 +21,7 @@ from .variations import Variations
 _FROM_INDUCTOR = re.compile(r"^ *def call\(", re.MULTILINE)
 # What the interpreter may say about code that the compiler rejects.
 _INTERPRETED = ("pass", "inconclusive", "mismatch", "bypassed", "runtime_error", "wrapper_fault")
+_REUSING = ("gpu",)  # the back ends on which a new process costs enough to be used for several solutions
 _ROOM = 16 << 20  # bytes on a disk that are enough for any one build
 
 
@@ -66,7 +67,9 @@ class Pool:
         self._settings, self._size, self._memory_limit = replace(settings, backend=host.backend), size, memory_limit
         names = (host.devices if host.backend == "gpu" else [])[:size] or [""]
         limits = Limits(settings.timeout, memory_limit or float("inf"))
-        self._devices = [Device(server, name, len(range(n, size, len(names))), limits) for n, name in enumerate(names)]
+        reuses = host.backend in _REUSING and settings.speed_patches and not settings.time
+        shares = {name: len(range(place, size, len(names))) for place, name in enumerate(names)}
+        self._devices = [Device(server, name, share, limits, reuses) for name, share in shares.items()]
         self._changed, self._closed = threading.Condition(), False
         self._compiler = _Compiler(self._settings, size, memory_limit) if host.backend == "interpreter" else None
         self._variations = Variations(lambda task: self._judge(task).verdict, settings.seed)

@@ -1,5 +1,6 @@
 """Supervises one row from the parent: answers its requests, enforces its limits, and gives a verdict if it is lost."""
 
+import socket
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, get_args
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from ..records import LOST, Stage, Verdict
 from .admission import Turns
 from .messages import Channel, read_verdict
-from .worker import Process, Worker
+from .worker import Process, SolutionProcess, Worker
 
 _POLL_INTERVAL = 0.1  # seconds between checks of the time and memory limits
 _GRACE = 30.0  # seconds for a judge to report after its solution's process was killed
@@ -39,7 +40,8 @@ class Supervision:
     """One row on `worker`.
 
     Args:
-        start_solution: Returns a process for the row's solution, once that has started. The caller ends it afterwards.
+        start_solution: Returns a process for the row's solution, and a connection to it. It is told whether the
+            solution is self-contained. The caller takes care of the process afterwards.
         reserve: Waits until this many bytes of the GPU are the row's.
         turns: Gives a row the GPU to itself.
     """
@@ -48,7 +50,7 @@ class Supervision:
         self,
         worker: Worker,
         limits: Limits,
-        start_solution: Callable[[], Process],
+        start_solution: Callable[[bool], tuple[SolutionProcess, socket.socket]],
         reserve: Callable[[int], None],
         turns: Turns,
     ) -> None:
@@ -57,7 +59,7 @@ class Supervision:
         self._stage: Stage = "reference"
         self._stopped: Verdict | None = None  # the verdict, once the solution has been killed for passing a limit
         self._deadline = self._polled = 0.0
-        self.solution: Process | None = None
+        self.solution: SolutionProcess | None = None
 
     def _now(self) -> float:
         return self._turns.clock(self)
@@ -106,8 +108,8 @@ class Supervision:
             self._take_gpu(value)
             row.send({})
         elif kind == "solution":
-            self.solution = self._start_solution()
-            with self.solution.channel.socket as connection:
+            self.solution, connection = self._start_solution(value is True)
+            with connection:
                 row.send_socket(connection)
         elif kind == "stage" and value in get_args(Stage):
             self._stage, before = value, self._stage

@@ -22,15 +22,16 @@ class Process:
     def __init__(self, server: ForkServer, role: str, device: str) -> None:
         self._server = server
         self.pid, self.channel = server.fork(role, device)
+        self.rows = 0  # that it has been given
         self._lock, self._exit = threading.Lock(), ("", "")
 
-    def wait_until_started(self) -> dict[str, Any]:
-        """Return its first message. Call this once."""
+    def wait_until_ready(self, timeout: float = _START_TIMEOUT) -> dict[str, Any]:
+        """Return the message that says so. If none comes in `timeout` seconds, end the process and raise an error."""
         try:
-            answer: dict[str, Any] = self.channel.receive(_START_TIMEOUT)
+            answer: dict[str, Any] = self.channel.receive(timeout)
         except TimeoutError:
             self.end()
-            raise KernelIndexError(f"a worker did not start within {_START_TIMEOUT:g} s") from None
+            raise KernelIndexError(f"a worker did not start within {timeout:g} s") from None
         except (EOFError, OSError) as error:
             raise KernelIndexError(f"a starting worker {self.end()[1]}") from error
         if "error" in answer:
@@ -68,19 +69,33 @@ def _exit_reason(code: int | None) -> tuple[str, str]:
     return "signal", f"ended its process with signal {-code} ({signal.strsignal(-code)})"
 
 
+class SolutionProcess(Process):
+    """A process for solutions. If it is `reusable`, it gets ready for another row once its connection is closed."""
+
+    reusable = False
+
+    def connect(self, reusable: bool) -> socket.socket:
+        """Return a connection for the next row's judge."""
+        ours, theirs = socket.socketpair()
+        self.rows, self.reusable = self.rows + 1, reusable
+        with theirs, suppress(OSError):  # if the process is gone, the connection shows that
+            self.channel.send_socket(theirs)
+            self.channel.send({"reusable": reusable})
+        return ours
+
+
 class Worker(Process):
     """A judge process, once it has started. It may hold `memory_limit` bytes."""
 
     def __init__(self, server: ForkServer, device: str, memory_limit: float) -> None:
         super().__init__(server, "judge", device)
-        answer = self.wait_until_started()
+        answer = self.wait_until_ready()
         if (held := self.resident_bytes()) > memory_limit:
             self.end()
             raise KernelIndexError(f"--memory-limit is too low: an idle worker holds {held / 1e9:.2f} GB")
         self.environment = read_environment(answer["environment"])
         self.protections: tuple[str, ...] = tuple(answer["protections"])
         self.free_memory: int = answer["memory"]  # of its GPU, when it started
-        self.rows = 0  # that it has been given
         self._problem: object = None
         self._sending = threading.Lock()
 

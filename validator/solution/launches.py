@@ -36,7 +36,7 @@ Interceptor = Callable[[Launch], Any]
 
 
 class Launches:
-    """Hooks into Triton for the rest of the process."""
+    """Hooks into Triton until the next `Launches` is made."""
 
     def __init__(self) -> None:
         self.count = 0

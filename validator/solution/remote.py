@@ -15,6 +15,7 @@ from .wire import Wire
 
 _FAILURES = ("compile_error", "runtime_error", "crash", "unsupported")  # all that the process may say about itself
 _WINDOW, _MOST_WINDOWS = 1 << 27, 8  # the bytes of the smallest shared buffer, and its largest multiple
+_CLOSING = 2.0  # seconds
 _OF_A_DUMP = (*_FAILURES, "runs", "compiles")
 
 
@@ -25,6 +26,8 @@ def serve(runner: Runner, connection: socket.socket) -> None:
         try:
             method, arguments = wire.receive()
         except EOFError:
+            if wire.window:
+                wire.window.close()
             return
         try:
             answer = "result", _open(wire, *arguments) if method == "window" else getattr(runner, method)(*arguments)
@@ -69,9 +72,13 @@ class RemoteRunner:
 
     def close(self) -> None:
         """End the connection, and free the shared buffer."""
-        self._wire.socket.close()
-        if self._wire.window:
-            self._wire.window.close()
+        with self._wire.socket as connection:
+            if self._wire.window:
+                with suppress(OSError):  # the other end closes once it has let go of the buffer
+                    connection.shutdown(socket.SHUT_WR)
+                    connection.settimeout(_CLOSING)
+                    connection.recv(1)
+                self._wire.window.close()
 
     def __getattr__(self, method: str) -> Callable[..., Any]:
         return lambda *arguments: self._call(method, *arguments)

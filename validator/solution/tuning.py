@@ -19,7 +19,7 @@ _UNFIT = ("OutOfResources", "CompileTimeAssertionFailure", "PTXASError")  # the 
 
 
 class Tuning:
-    """Hooks into Triton's autotuner for the rest of the process.
+    """Hooks into Triton's autotuner until the next `Tuning` is made.
 
     Attributes:
         choice: A configuration's number, or `TUNE` or `TIME`.
@@ -35,8 +35,8 @@ class Tuning:
         self.in_use: dict[str, str] = {}
         self._launches, self._skipped, self._unpipelined = launches, 0, False
         self._chosen: dict[Any, tuple[int, bool]] = {}  # by autotuner, the choice that its cache holds
-        self._run, self._prune, self._bench = Autotuner.run, Autotuner.prune_configs, Autotuner._bench
         with patches.required("autotune_choice") as patch:
+            self._run, self._prune, self._bench = Autotuner.run, Autotuner.prune_configs, Autotuner._bench
             patch.replace(Autotuner, "run", _as_method(self._run_chosen))
             patch.replace(Autotuner, "prune_configs", _as_method(self._pruned))
             patch.replace(Autotuner, "_bench", _as_method(self._benchmark))

@@ -44,8 +44,7 @@ class Window:
             torch.cuda.synchronize()
 
     def close(self) -> None:
-        """Free the buffer, if this process allocated it."""
-        if self._owned:
-            with suppress(OSError):  # the device is lost
-                call("cuCtxSynchronize")  # a copy out of it may be under way
-                call("cuMemFree_v2", self._address)
+        """Let go of the buffer. The process that has allocated it must do so last, which frees it."""
+        with suppress(OSError):  # the device is lost
+            call("cuCtxSynchronize")  # a copy out of it may be under way
+            call("cuMemFree_v2" if self._owned else "cuIpcCloseMemHandle", self._address)

@@ -1,0 +1,86 @@
+"""Self-contained solutions share a process on a GPU. Without one, these tests make the interpreter do the same."""
+
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from kernelindex.api import Judge
+from kernelindex.validator.job import pool
+from kernelindex.validator.job.worker import SolutionProcess
+
+BACKEND = os.environ.get("KERNELINDEX_TEST_BACKEND", "interpreter")
+SIZE = 1 << 17 if BACKEND == "gpu" else 256  # enough for a buffer that the processes share
+REFERENCE = f"""
+import torch
+class Model(torch.nn.Module):
+    def forward(self, x):
+        return torch.relu(x) * 2
+def get_inputs():
+    return [torch.randn({SIZE})]
+def get_init_inputs():
+    return []
+"""
+ANSWER = """
+import torch, triton, triton.language as tl
+{setup}
+@triton.autotune([triton.Config({{"B": 128}}), triton.Config({{"B": 256}})], key=[])
+@triton.jit
+def kernel(x, out, B: tl.constexpr):
+    i = tl.program_id(0) * B + tl.arange(0, B)
+    tl.store(out + i, tl.maximum(tl.load(x + i), 0) * {factor})
+class ModelNew(torch.nn.Module):
+    def forward(self, x):
+        kernel[lambda meta: (x.numel() // meta["B"],)](x.contiguous(), out := {allocate})
+        return out
+"""
+
+
+def answer(factor="2", setup="", allocate="torch.empty_like(x)"):
+    return ANSWER.format(factor=factor, setup=setup, allocate=allocate)
+
+
+@contextmanager
+def judging(**settings):
+    """Give a function that returns an answer's status, and for each attempt how many rows its process has had."""
+    attempts, connect = [], SolutionProcess.connect
+
+    def counted(process, reusable):
+        attempts.append(process.rows + 1)
+        return connect(process, reusable)
+
+    def judged(code, reference=REFERENCE):
+        attempts.clear()
+        return judge.judge(reference, code).status, list(attempts)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool, "_REUSING", (BACKEND,))
+        patch.setattr(pool, "_Compiler", lambda *_: None)  # its builds have processes too
+        patch.setattr(SolutionProcess, "connect", counted)
+        with Judge(BACKEND, workers=1, **settings) as judge:
+            yield judged
+
+
+def test_only_sound_and_self_contained_solutions_leave_their_process_to_the_next():
+    with judging() as judged:
+        assert [judged(answer(setup=f"# {n}")) for n in range(3)] == [("pass", [1]), ("pass", [2]), ("pass", [3])]
+        assert judged("def broken(:") == ("compile_error", [4])
+        assert judged(answer(allocate="undefined")) == ("runtime_error", [5])
+        assert judged(answer(setup="import os")) == ("pass", [1])
+        assert judged(answer(), f"{REFERENCE}\nimport os; os.getpid()") == ("pass", [1])
+        assert judged(answer("3")) == ("mismatch", [6, 1])  # judged again, in a new process
+        assert judged(answer("4")) == ("mismatch", [1])
+        assert judged(answer()) == ("pass", [1])
+
+
+@pytest.mark.parametrize(("setup", "rows"), [("import os", 2), ("torch.tanh = torch.sin", 1)])
+def test_a_process_that_has_changed_is_not_used_again_whatever_the_text_suggested(setup, rows):
+    with judging() as judged, pytest.MonkeyPatch.context() as patch:
+        connect = SolutionProcess.connect
+        patch.setattr(SolutionProcess, "connect", lambda process, _: connect(process, True))
+        assert [judged(answer(setup=setup)), judged(answer())] == [("pass", [1]), ("pass", [rows])]
+
+
+def test_without_speed_patches_each_solution_has_a_new_process():
+    with judging(speed_patches=False) as judged:
+        assert [judged(answer(setup=f"# {n}")) for n in range(2)] == [("pass", [1])] * 2
