@@ -20,7 +20,7 @@ test test-system: $(VENV)/.test
 # The validator's tests on the gpu back end. They fail on a machine without a CUDA GPU.
 test-gpu: $(VENV)/.test
 	KERNELINDEX_TEST_BACKEND=gpu $(BIN)/pytest $(ARGS) \
-	    $(foreach name,cases planted_edits solutions other_releases patches tolerances reproducer other_shapes tasks process_reuse screening_gpu timing_gpu deriving_gpu recompiling recompiling_trace cleaned_code,tests/validation/test_$(name).py)
+	    $(foreach name,cases planted_edits solutions other_releases patches tolerances reproducer other_shapes tasks process_reuse screening timing_gpu deriving_gpu recompiling recompiling_trace cleaned_code,tests/validation/test_$(name).py)
 
 # The exports in `datasets` and TRL, on the CPU.
 test-trainers: $(VENV)/.trainers

@@ -151,6 +151,15 @@ def test_an_exported_script_names_the_file_that_it_lacks(exported, python, tmp_p
     assert done.returncode == 2 and "there is no mode fast" in done.stdout
 
 
+def test_a_script_without_torch_asks_for_torch_and_not_for_kernelindex(sample_rows, tmp_path):
+    row = sample_rows["GatedSwish"]
+    (tmp_path / "check.py").write_text(reproducer("GatedSwish", row["python_code"], row["triton_code"]))
+    (tmp_path / "torch.py").write_text("raise ModuleNotFoundError('No module named torch', name='torch')")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run([sys.executable, tmp_path / "check.py"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install torch triton numpy" in done.stdout
+
+
 def test_corpus_text_stays_text():
     rng = random.Random(0)
     pieces = [*"'\"\\\n\r\0\t{}é\u2028\ud800", "'''", '"""', "\\1", "\\N", '\nTRITON_CODE = "<filled in>"\n']

@@ -1,4 +1,4 @@
-"""The fork server's children: a judge process runs references and compares, and a solution process runs a solution."""
+"""The fork server's children: a judge process runs references and compares, and a solution process runs solutions."""
 
 import gc
 import select

@@ -1,13 +1,13 @@
-"""On a real GPU, screening configurations with TF32 spares builds and changes no verdict."""
+"""Screening configurations with TF32 spares builds and changes no verdict."""
 
 import os
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
 
 from kernelindex.api import Judge
-
-pytestmark = pytest.mark.skipif(os.environ.get("KERNELINDEX_TEST_BACKEND") != "gpu", reason="it needs a GPU")
 
 REFERENCE = """
 import torch
@@ -57,16 +57,41 @@ def answer(name, configs=SMALL, options="", store="store", result="total"):
     return ANSWER.format(name=name, configs=configs, options=options, store=store, result=result)
 
 
+def builds_in(cache):
+    """The number of builds, by kernel and by whether they use TF32."""
+    return Counter((path.stem, "inputPrecision = tf32" in path.read_text()) for path in cache.rglob("*.ttir"))
+
+
+def test_builds_with_and_without_tf32_are_kept_apart(tmp_path):
+    script = f"""
+import torch
+from kernelindex.validator import judge, records
+judge.preload("compile")
+backend = judge.start_backend(records.Settings("compile"))
+from kernelindex.validator.solution import launches, tuning
+tuner = tuning.Tuning(launches.Launches())
+with backend.host_mode():
+    for code in ({answer("free")!r}, {answer("fixed", options=", allow_tf32=False")!r}):
+        model = backend.load(code).ModelNew()
+        for tuner.choice, tuner.screens in ((0, False), (0, True), (1, True), (2, True), (1, False)):
+            model(torch.empty(256, 512), torch.empty(512, 256))
+"""
+    environment = os.environ | {"TRITON_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert builds_in(tmp_path) == {("free", False): 2, ("free", True): 3, ("fixed", False): 3}
+
+
 @pytest.fixture(scope="module", params=[True, False], ids=["screened", "plain"])
 def judged(request, tmp_path_factory):
-    """Whether screening is on, the verdicts, and the number of builds by kernel and by whether they use TF32."""
+    """Whether screening is on, the verdicts, and the builds."""
+    if os.environ.get("KERNELINDEX_TEST_BACKEND") != "gpu":
+        pytest.skip("it needs a GPU")
     cache = tmp_path_factory.mktemp("builds")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TRITON_CACHE_DIR", str(cache))
         with Judge("gpu", workers=4, speed_patches=request.param) as judge:
             verdicts = judge.judge_batch((REFERENCE, answer(name, **case[0])) for name, case in CASES.items())
-    builds = Counter((path.stem, "inputPrecision = tf32" in path.read_text()) for path in cache.rglob("*.ttir"))
-    return request.param, dict(zip(CASES, verdicts, strict=True)), builds
+    return request.param, dict(zip(CASES, verdicts, strict=True)), builds_in(cache)
 
 
 @pytest.mark.parametrize("name", CASES)
