@@ -155,5 +155,4 @@ def _find_call(source: Source) -> Statement | None:
 def is_cut_off(source: Source) -> bool:
     """Return whether Inductor's output ends before `call()` returns."""
     entry = _find_call(source)
-    last_first = reversed(entry.body) if entry else ()
-    return not any(each.line.text.startswith("return ") or type(each.node) is cst.Return for each in last_first)
+    return entry is None or not any(type(statement.node) is cst.Return for statement in reversed(entry.body))

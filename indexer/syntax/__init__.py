@@ -1,11 +1,11 @@
-"""Parses Python source into a tree of statements. Lines with the same structure share one libcst parse."""
+"""Parses Python source into a tree of statements. Each holds libcst's tree of one logical line."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .blocks import Source, Statement, check, descend, parse
+    from .blocks import Source, Statement, descend, parse
 
-__all__ = ["Source", "Statement", "check", "descend", "parse"]
+__all__ = ["Source", "Statement", "descend", "parse"]
 
 
 def __getattr__(name: str) -> object:

@@ -1,13 +1,13 @@
 """Assembles parsed lines into blocks by their indentation, and continues after a syntax error."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import libcst as cst
 
-from .clauses import lone_keyword, parse_clause, valid_lone_keyword
+from .clauses import lone_keyword, parse_clause
 from .limits import MAX_NESTING, MAX_TEXT
 from .lines import Line, logical_lines
 
@@ -76,19 +76,9 @@ def parse(text: str, lazily: bool = False) -> Source:
 
     With `lazily`, a statement is parsed only if its `node` is used, so an error in it is not reported.
     """
-    return _assemble(text, lone_keyword if lazily else None)
-
-
-def check(text: str) -> Source:
-    """Return what `parse` does, errors included, but build a `node` only when it is used. That pays if few are."""
-    return _assemble(text, valid_lone_keyword)
-
-
-def _assemble(text: str, deferred: Callable[[str], str | None] | None) -> Source:
-    """Parse `text`. `deferred` gives the keyword of a line that need not be parsed yet, and None for any other."""
     if len(text) > MAX_TEXT:
         return Source([], f"{len(text):,} characters are past the limit of {MAX_TEXT:,}")
-    builder = _Builder(list(logical_lines(text)), deferred)
+    builder = _Builder(list(logical_lines(text)), lazily)
     body = builder.block(0, 0, -1, "", 0)
     return Source(body, "line {}: {}".format(*min(builder.errors, key=lambda e: e[0])) if builder.errors else None)
 
@@ -107,19 +97,19 @@ def _flattened(body: Iterable[Statement], found: list[Statement]) -> list[Statem
 
 
 class _Builder:
-    def __init__(self, lines: list[Line], deferred: Callable[[str], str | None] | None) -> None:
-        self.lines, self.deferred = lines[::-1], deferred
+    def __init__(self, lines: list[Line], lazily: bool) -> None:
+        self.lines, self.lazily = lines[::-1], lazily
         self.errors: list[tuple[int, str]] = []
 
     def block(self, indent: int, margin: int, outer_indent: int, parent: str, depth: int) -> list[Statement]:
         body: list[Statement] = []
         decorators: list[Statement] = []
         lines, in_match, previous, line = self.lines, parent == "match", "", None
-        deferred = None if in_match else self.deferred
+        lazily = self.lazily and not in_match
         while lines and lines[-1].indent > outer_indent:
             line = lines.pop()
             text, error = line.text, line.error
-            lone = deferred(text) if deferred and not error else None
+            lone = lone_keyword(text) if lazily and not error else None
             if lone is None and not error:
                 keyword, header, simple, error = parse_clause(text, in_match)
             else:

@@ -4,25 +4,27 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-K = TypeVar("K")
 V = TypeVar("V")
+_LONGEST_KEY = 200
 
 
-class Cache(dict[K, V]):
-    """The results of `function` by argument, each computed when it is first looked up.
+class Cache(dict[str, V]):
+    """The results of `function` by text, each computed when it is first looked up. That of a long text is not kept.
 
     It is emptied when it holds `size` results. So a hit is one lookup, where `lru_cache` also has an order to keep.
     """
 
     __slots__ = ("_function", "_size")
 
-    def __init__(self, function: Callable[[K], V], size: int) -> None:
+    def __init__(self, function: Callable[[str], V], size: int) -> None:
         self._function, self._size = function, size
 
-    def __missing__(self, argument: K) -> V:
+    def __missing__(self, text: str) -> V:
+        if len(text) > _LONGEST_KEY:
+            return self._function(text)
         if len(self) >= self._size:
             self.clear()
-        result = self[argument] = self._function(argument)
+        result = self[text] = self._function(text)
         return result
 
 

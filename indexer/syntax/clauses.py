@@ -1,4 +1,4 @@
-"""Parses one logical line with libcst. A clause such as `except E:` is completed into a whole statement first."""
+"""Parses one logical line. For libcst, a clause such as `except E:` is completed into a whole statement first."""
 
 import re
 from functools import lru_cache
@@ -6,9 +6,10 @@ from typing import NamedTuple, cast
 
 import libcst as cst
 
-from .limits import CACHED_LINES, CACHED_TREES, LONGEST_CACHED, LimitError, exceeded
-from .templates import PARSE_ERRORS, has_template, is_plain_return, parse_statement
+from .building import build
+from .limits import CACHED_TREES, LONGEST_CACHED, exceeded
 
+PARSE_ERRORS = (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, UnicodeError)
 _KEYWORD = re.compile(
     r"(?:async\s+)?(if|elif|else|for|while|try|except|finally|with|def|class)\b|(@)|(match)\b(?=.*:\Z)", re.DOTALL
 )
@@ -51,26 +52,11 @@ def lone_keyword(text: str) -> str | None:
     return keyword if is_alone else None
 
 
-def valid_lone_keyword(text: str) -> str | None:
-    """Return the `lone_keyword` of the logical line `text`, if the line's shape is known to be valid."""
-    if text.startswith("return (") and is_plain_return(text):
-        return ""
-    return _valid_lone_keyword(text) if len(text) <= LONGEST_CACHED else None
-
-
-@lru_cache(maxsize=CACHED_LINES)
-def _valid_lone_keyword(text: str) -> str | None:
-    keyword = lone_keyword(text)
-    return keyword if keyword is not None and has_template(*_completed(keyword, text)) else None
-
-
-def _completed(keyword: str, text: str) -> tuple[str, str, str]:
+def _completed(keyword: str, text: str) -> str:
     """Return `text` between what makes a whole statement of it."""
-    if not keyword:
-        return "", text, "\n"
     before, after = _WRAPPERS.get(keyword, ("", ""))
     filler = "\n case _: pass" if keyword == "match" else " pass" if _opens_block(keyword, text) else ""
-    return before, text, f"{filler}{after}\n"
+    return f"{before}{text}{filler}{after}\n"
 
 
 def _opens_block(keyword: str, text: str) -> bool:
@@ -82,13 +68,20 @@ def _keyword(text: str) -> str:
 
 
 def _parse(text: str, in_match: bool = False) -> Clause:
+    if in_match or not (built := build(text)):
+        return _parse_with_libcst(text, in_match)
+    keyword, nodes = built
+    return Clause(keyword, nodes[0]) if keyword else Clause("", None, nodes)
+
+
+def _parse_with_libcst(text: str, in_match: bool = False) -> Clause:
+    if limit := exceeded(text):
+        return Clause(error=limit)
     if text.startswith("\ufeff"):  # libcst would take the line for a file, and drop the mark
-        return Clause(error=exceeded(text) or "a byte-order mark stands inside the text")
+        return Clause(error="a byte-order mark stands inside the text")
     keyword = "case" if in_match else _keyword(text)
     try:
-        statement = parse_statement(*_completed(keyword, text))
-    except LimitError as error:
-        return Clause(error=str(error))
+        statement = cst.parse_statement(_completed(keyword, text))
     except PARSE_ERRORS:
         return Clause(error="invalid syntax")
     if not keyword:

@@ -17,19 +17,14 @@ CACHED_COLUMNS = 200  # the PyTorch and the Triton code of one batch
 CACHED_KERNELS = 3_000
 CACHED_TREES = 50_000  # of lines
 CACHED_LINES = 20_000  # what one analysis has found in a line
-CACHED_SHAPES = 14_000
 CACHED_EXPRESSIONS = 1_000
 CACHED_WORDS = 20_000
-LONGEST_CACHED = 2_000  # characters in a line or a shape
+LONGEST_CACHED = 2_000  # characters in a line
 
 TOKEN = re.compile(rf"{STRING}|\w+|\*\*=?|//=?|<<=?|>>=?|[-+*/%@&|^<>=!:]=|\S", re.DOTALL)
 _WORD_OPERATORS = frozenset({"and", "or", "not", "if", "for", "lambda", "await"})
 _DEEP = 10 * MAX_CHAIN
 _AS_IT_IS = nullcontext()
-
-
-class LimitError(Exception):
-    """A statement is past one of the limits. The message names it."""
 
 
 def exceeded(statement: str) -> str | None:

@@ -53,12 +53,12 @@ class NotLiteral:
     """The sentinel that `literal` returns for an expression that is not a literal."""
 
 
-def is_layout(field: str) -> bool:
+def _is_layout(field: str) -> bool:
     """Return whether a node's `field` holds only whitespace or punctuation."""
     return field in _LAYOUT or "whitespace" in field
 
 
-def field_getter(names: Sequence[str]) -> Callable[[object], tuple[Any, ...]]:
+def _field_getter(names: Sequence[str]) -> Callable[[object], tuple[Any, ...]]:
     """Return a function that gives the fields `names` of a node as a tuple."""
     return attrgetter(*names) if len(names) > 1 else lambda node: tuple([getattr(node, name) for name in names])
 
@@ -66,7 +66,9 @@ def field_getter(names: Sequence[str]) -> Callable[[object], tuple[Any, ...]]:
 @cache
 def _fields(kind: type[cst.CSTNode]) -> Callable[[object], tuple[Any, ...]]:
     names = [field.name for field in dataclasses.fields(kind)]
-    return field_getter(_SOURCE_ORDER.get(kind) or [name for name in names if not (name in _BLOCKS or is_layout(name))])
+    return _field_getter(
+        _SOURCE_ORDER.get(kind) or [name for name in names if not (name in _BLOCKS or _is_layout(name))]
+    )
 
 
 def children(node: cst.CSTNode) -> Sequence[cst.CSTNode]:

@@ -9,11 +9,10 @@ from fuzz_tools import fuzz
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelindex.indexer.syntax import blocks as assembling
 from kernelindex.indexer.syntax import descend, parse
+from kernelindex.indexer.syntax.clauses import PARSE_ERRORS
 from kernelindex.indexer.syntax.lines import STRING, normalise
 from kernelindex.indexer.syntax.nodes import canonical
-from kernelindex.indexer.syntax.templates import PARSE_ERRORS
 
 LINES = [
     "x = 1", "f(a,\n b)", "x = [1,  # )\n2]", "pass", "a; b;", "return x", "import a", "match = 1", "match(x)",
@@ -112,8 +111,6 @@ def check(text):
         assert (source.error is None) == (tree is not None), source.error
     if tree is not None and source.error is None:
         assert without_try_kind(our_outline(source.body)) == without_try_kind(outline(tree))
-    checked = assembling.check(text)
-    assert (checked.error, list(our_outline(checked.body))) == (source.error, list(our_outline(source.body)))
     lines = normalise(text).split("\n")
     assert all(each.line.text.split("\n")[0].strip() in lines[each.line.number - 1] for each in descend(source.body))
 

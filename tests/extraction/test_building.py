@@ -1,6 +1,7 @@
-"""A tree that is copied from its shape's is the tree that libcst gives."""
+"""A tree that is built without libcst's parser is the tree that libcst gives."""
 
 import copy
+import os
 import random
 import re
 import subprocess
@@ -10,10 +11,11 @@ import libcst as cst
 import pytest
 
 from kernelindex.indexer.batches import extraction_pool
-from kernelindex.indexer.syntax import check, descend, limits, nodes, parse, templates
+from kernelindex.indexer.syntax import clauses, descend, limits, nodes, parse
+from kernelindex.indexer.syntax.building import build
 from kernelindex.indexer.syntax.caches import Cache
+from kernelindex.indexer.syntax.clauses import PARSE_ERRORS, parse_clause
 from kernelindex.indexer.syntax.nodes import canonical, walk
-from kernelindex.indexer.syntax.templates import PARSE_ERRORS, parse_statement
 from kernelindex.runtime.pool import Call, Pool
 from kernelindex.runtime.processes import child_environment
 
@@ -33,6 +35,23 @@ FORMS = [
     "[§ for § in § if § for § in §]", "{§: § for § in §}", "with § as §, §: §", "§: § = (§ := § < § and §)",
     "if §: §\nelif §: §\nelse: §", "while §: § += yield §", "assert §[§:§:§, §], §", "§ = f'{§}' + §",
 ]  # fmt: skip
+# A grammar of what is built, and of a little more. `¶` is a statement's target, and a space is optional whitespace.
+EXPRESSIONS = [
+    "( § )", "( )", "( § , )", "( § , § )", "[ ]", "[ § ]", "[ § , § , ]", "{ }", "{ § : § }", "{ § : § , § : § , }",
+    "§ . a", "§ ( )", "§ ( § , § , )", "§ ( § , k = § )", "§ ( * § , k = § , ** § )", "§ [ § ]", "§ [ § , § ]",
+    "§ [ : ]", "§ [ § : , : § ]", "§ [ : : ]", "§ [ § : § : § , ... ]", "§  if  §  else  §", "not  §", "- §", "+ §",
+    "~ §", "lambda : §", "lambda  a , b = § : §", "[ §  for  ¶  in  §  if  §  for  a , b  in  § ]", "§  and  §",
+    "§  or  §", "§  in  §", "§  not  in  §", "§  is  §", "§  is  not  §",
+    *(f"§ {op} §" for op in "+ - * / // % @ ** << >> & | ^ < > <= >= == !=".split()),  # noqa: SIM905
+]  # fmt: skip
+TARGETS = ["a", "a", "a . b", "a [ § ]", "a , b", "( a , b . c )", "a ,", "§"]
+STATEMENTS = [
+    "§", "§ , §", "¶ = §", "¶ = ¶ = § ,", "¶ : § = §", "a = § ; del  b", "return  §", "return  § , §", "assert  §",
+    "assert  § , §", "raise  §", "if  § :", "elif  § :", "for  ¶  in  § :", "@ §", "class  A ( § , § ) :",
+    "class  A ( § , ) :", "def  f ( ) :", "def  f ( a , b : § , c : § = § , d = § , ) -> § :",
+    "def  f ( a , * b : § , ** c ) :", *(f"¶ {op}= §" for op in ("+", "-", "*", "/", "//", "&", "|")),
+]  # fmt: skip
+STRAYS = [*WORDS, *"()[]{},:;=.*@!#$\\'\"\t\n\f\r", "**", ":=", "->", "if", "in", "for", "lambda", "yield", "async"]
 
 
 def outcome(parser):
@@ -48,30 +67,63 @@ def texts_like(form, count):
         yield first + "".join(rng.choice(WORDS if rng.random() < 1.5 / len(rest) else "xy") + part for part in rest)
 
 
+def expanded(form, rng, depth):
+    def replacement(found):
+        choices = TARGETS if found[0] == "¶" else EXPRESSIONS if rng.random() < 0.2 * depth else ["x", "1", ".5", "'s'"]
+        return expanded(rng.choice(choices), rng, depth - 1)
+
+    return re.sub("[§¶]", replacement, form)
+
+
+def random_line(rng):
+    """A line from the grammar, with random whitespace, and often with a token left out, put in or replaced."""
+    tokens = expanded(rng.choice(STATEMENTS), rng, 3).split(" ")
+    if rng.random() < 0.4:
+        at = rng.randrange(len(tokens))
+        tokens[at : at + rng.randint(0, 1)] = rng.choice([[], [rng.choice(STRAYS)], [rng.choice(tokens)]])
+    text = ""
+    for token in tokens:
+        inside = sum(map(text.count, "([{")) > sum(map(text.count, ")]}")) or rng.random() < 0.02
+        space = rng.choice(["", "", " ", "  ", *(["\n", " \n\n  "] if inside else [])]) if text else ""
+        text += space + token if token else " " * (rng.random() < 0.95)
+    return text
+
+
+def is_built(text):
+    """Return whether `text` is built without libcst, and check that the tree is libcst's."""
+    if built := build(text):
+        assert repr(parse_clause(text)) == repr(clauses._parse_with_libcst(text)), text
+    return bool(built)
+
+
 @pytest.mark.parametrize("form", FORMS)
-def test_any_words_give_libcsts_tree_or_its_error(form):
+def test_any_words_give_libcsts_tree_or_are_left_to_it(form):
     for text in texts_like(form, 60):
-        ours = {outcome(lambda text=text: parse_statement("", text, "\n")) for _ in range(2)}  # then by its template
-        assert ours == {outcome(lambda text=text: cst.parse_statement(f"{text}\n"))}, text
+        is_built(text)
 
 
-@pytest.mark.parametrize("form", [form for form in FORMS if form not in ("§§", "§ # §")])
-def test_a_first_statement_whose_words_are_all_alike_is_a_template_for_any(form):
-    """Only their order then tells which leaf is which word."""
-    templates._shapes.clear()
-    numbers = iter(range(100))
-    alike, distinct = form.replace("§", "x"), re.sub("(?<!{)§|§(?!})", lambda _: f"x{next(numbers)}", form)
-    distinct = distinct.replace("§", "x")
-    if not isinstance(outcome(lambda: parse_statement("", alike, "\n")), type):
-        assert templates.has_template("", distinct, "\n")
-        assert parse_statement("", distinct, "\n").deep_equals(cst.parse_statement(f"{distinct}\n"))
+def share_built(seed):
+    rng, count = random.Random(seed), int(os.environ.get("KERNELINDEX_FUZZ", "2000"))
+    return sum(is_built(random_line(rng)) for _ in range(count)) / count
 
 
-@pytest.mark.parametrize("form", ["x = .5.y(§)", "x = 1if § else 1", "x = y if'y' in § else 1"])
-def test_a_word_that_holds_several_tokens_is_not_taken_for_the_next_word(form):
-    for word in ("y", "z", "1", "2", "'y'", "'z'"):
-        text = form.replace("§", word)
-        assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n"))
+def test_so_does_any_line_of_the_grammar_with_any_whitespace_or_damage():
+    assert share_built(0) > 0.25
+    with extraction_pool(1, None) as pool:  # where nodes check less
+        assert pool.call(Call(f"{__name__}:share_built", (1,))) > 0.25
+
+
+@pytest.mark.parametrize(
+    "text", ["x = .5.y(z)", "x = 1if z else 1", "x = y if'y' in z else 1", "a\n+b", " a", "a ", ""]
+)
+def test_unusual_spellings_are_left_to_libcst(text):
+    assert not build(text)
+
+
+def test_a_line_past_a_limit_is_not_built():
+    assert not build("(" * (limits.MAX_NESTING + 1) + ")" * (limits.MAX_NESTING + 1))
+    assert not build("+".join("x" * (limits.MAX_CHAIN + 2)))
+    assert not limits.exceeded("+".join(["1.5e-5"] * limits.MAX_NESTING))  # so a line of few tokens needs no check
 
 
 def trees(texts):
@@ -120,46 +172,17 @@ def test_a_call_has_the_line_of_the_name_before_it(text, line):
     assert nodes.line_offset(statement, text, statement.value.args[0].value) == line + 1
 
 
-def test_the_samples_statements_are_libcsts(sample_rows):
-    for row in list(sample_rows.values())[::4]:
-        for column in ("python_code", "triton_code", "original_triton_code"):
-            for text in {s.line.text for s in descend(parse(row[column]).body) if not s.keyword}:
-                assert parse_statement("", text, "\n").deep_equals(cst.parse_statement(f"{text}\n")), text
-
-
-def test_lines_of_one_shape_cost_one_parse(monkeypatch):
-    parsed, real = [], cst.parse_statement
-    monkeypatch.setattr(cst, "parse_statement", lambda text: parsed.append(text) or real(text))
-    templates._shapes.clear()
-    lines = [f"buf{n} = f{n}(({n}, {n}.5), kind='{n}')" for n in range(50)]
-    assert [cst.Module([parse_statement("", line, "\n")]).code for line in lines] == [f"{line}\n" for line in lines]
-    assert len(parsed) == 1
-
-
-def test_a_plain_return_is_one_that_libcst_accepts():
-    rng, pieces, plain = random.Random(0), ["x", "x", "16", "(", "(", ")", ")", ", ", ", ", ", "], 0
-    for _ in range(20_000):
-        inner = "".join(rng.choice(pieces if rng.random() < 0.9 else WORDS) for _ in range(rng.randint(0, 8)))
-        if templates.is_plain_return(text := f"return ({inner})"):
-            plain += 1
-            assert type(cst.parse_statement(f"{text}\n").body[0]) is cst.Return
-    assert plain > 1_000
-    assert templates.is_plain_return("return (buf1, reinterpret_tensor(buf0, (4, ), (1, ), 0), )")
-    assert not templates.is_plain_return(f"return {'(' * 101}{')' * 101}")
-
-
-@pytest.mark.parametrize("word", ["x", "1", "1.5e-5", "r'('"])
-@pytest.mark.parametrize("joint", ["+", " ", "()+"])
-def test_the_longest_line_that_can_have_a_template_is_within_the_limits(word, joint):
-    lines = (joint.join([word] * count) for count in range(limits.LONGEST_CACHED, 0, -1))
-    assert not limits.exceeded(next(line for line in lines if templates._shape("", line, "\n")[0]))
+def test_the_samples_lines_are_libcsts_and_nearly_all_are_built(sample_rows):
+    columns = ("python_code", "triton_code", "original_triton_code")
+    texts = [row[column] for row in list(sample_rows.values())[::4] for column in columns]
+    lines = {each.line.text for text in texts for each in descend(parse(text).body) if "import" not in each.line.text}
+    assert sum(map(is_built, lines)) > 0.95 * len(lines)
 
 
 def test_no_node_stands_twice_in_a_statement():
     """The tracer tells the places in a line apart by their nodes."""
-    for _ in range(2):
-        nodes = list(walk(parse_statement("", "x + x + x[...] + x[...]", "\n").body[0]))
-        assert len(set(map(id, nodes))) == len(nodes) == 19
+    nodes = walk(parse_clause("x + x + x[...] + x[...]").simple[0])
+    assert len(set(map(id, nodes))) == len(nodes) == 19
 
 
 def test_a_lazy_parse_gives_the_same_statements(sample_rows):
@@ -168,7 +191,6 @@ def test_a_lazy_parse_gives_the_same_statements(sample_rows):
 
     for text in (next(iter(sample_rows.values()))["triton_code"], "match x:\n case 1: a; b\n case _:\n  match = 1"):
         assert outline(parse(text, lazily=True)) == outline(parse(text))
-        assert outline(check(text)) == outline(parse(text))
     [broken] = parse("x = = 1", lazily=True).body
     assert type(broken.node) is cst.Pass
     [broken] = parse("def f(,):\n x", lazily=True).body
@@ -182,6 +204,7 @@ def test_a_definitions_name_is_libcsts(header):
 
 
 def test_a_cache_gives_its_functions_results_and_keeps_to_its_size():
-    cache = Cache(str, 3)
-    assert [cache[n % 7] for n in range(20)] == [str(n % 7) for n in range(20)]
-    assert len(cache) <= 3
+    cache = Cache(len, 3)
+    assert [cache["x" * (n % 7)] for n in range(20)] == [n % 7 for n in range(20)]
+    assert cache["x" * 1_000] == 1_000
+    assert len(cache) <= 3 and "x" * 1_000 not in cache
