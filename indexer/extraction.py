@@ -40,7 +40,7 @@ def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) 
     """
     readings = [_Reading(each, each, ModuleFacts(each.entry_point)) for each in entries if isinstance(each, Entry)]
     for reading in readings:
-        _parse_python(reading, graph)
+        _parse(reading, graph)
     gc.freeze()
     for reading in readings:
         _read_python(reading, graph)
@@ -56,10 +56,6 @@ def extract_to_parquet(entries: Sequence[Entry | Rejected], graph: ImportGraph) 
 
 def _read_triton_together(readings: Sequence[_Reading], graph: ImportGraph) -> None:
     """Read the Triton code of files that share analyses, and free those."""
-    for entry in (reading.entry for reading in readings):
-        with suppress(Exception), deep_recursion():  # `_read_triton` meets an exception again, and records it
-            source_of(entry.triton_code or entry.original_triton_code or "", entry.path, graph)
-    gc.freeze()
     with closing(Project(graph)) as project:
         for reading in readings:
             _read_triton(reading, project)
@@ -71,17 +67,21 @@ def extract_alone(entry: Entry | Rejected, graph: ImportGraph) -> Row:
     if isinstance(entry, Rejected):
         return _rejected(entry)
     reading = _Reading(entry, entry, ModuleFacts(entry.entry_point))
-    _parse_python(reading, graph)
+    _parse(reading, graph)
     _read_python(reading, graph)
     _read_triton(reading, Project(graph))
     return _finished(reading)
 
 
-def _parse_python(reading: _Reading, graph: ImportGraph) -> None:
+def _parse(reading: _Reading, graph: ImportGraph) -> None:
+    """Take the final code out of the entry's answers, and put its trees in the cache of `source_of`."""
     with _recording_crash(reading, "python_code"):
         entry = reading.entry = _with_final_code(reading.published)
         if entry.python_code:
             source_of(entry.python_code, entry.path, graph)
+    for text in filter(None, (reading.entry.triton_code, reading.entry.original_triton_code)):
+        with suppress(Exception), deep_recursion():  # `_read_triton` meets an exception again, and records it
+            source_of(text, reading.entry.path, graph)
 
 
 def _read_python(reading: _Reading, graph: ImportGraph) -> None:

@@ -11,7 +11,6 @@ from ..flow.idioms import idioms
 from ..flow.statements import forget
 from ..project import Project, source_of
 from ..records import Counts, DeviceFunction, KernelCall, KernelIdiom, Problem, TritonFacts
-from ..syntax import parse
 from ..syntax.limits import deep_recursion
 from . import graphs, tuning
 from .breaks import fusion_breaks
@@ -86,7 +85,7 @@ def _problems(program: Program, field: str) -> tuple[Problem, ...]:
 
 def _read_both_columns(clean: str, original: str) -> tuple[Program, dict[str, GeneratedKernel], tuple[Problem, ...]]:
     """Return the program to use, the generated kernels of both columns, and the problems of both."""
-    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), parse(original)
+    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), source_of(original)
     problems, generated = _problems(program, CLEAN), program.generated | find_generated(raw)
     if program.problem:
         fallback = read_program(Module(raw), original, ORIGINAL)

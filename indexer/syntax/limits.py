@@ -13,7 +13,7 @@ MAX_NESTING = 100  # brackets inside brackets
 MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one after another
 # Cache sizes. The memory of each process grows with them.
 CACHED_FILES = 300
-CACHED_COLUMNS = 200  # the PyTorch and the Triton code of one batch
+CACHED_COLUMNS = 300  # the code of one batch
 CACHED_KERNELS = 3_000
 CACHED_TREES = 50_000  # of lines
 CACHED_LINES = 20_000  # what one analysis has found in a line
