@@ -83,6 +83,7 @@ class Task(NamedTuple):
     file: KernelFile | None = None  # in place of any code: build these kernels from inferred signatures
     derivation: Derivation | None = None  # make a new row from the module, in place of judging it
     variation: str = ""  # make only this check of `job.variations`, on a row that is known to be right
+    is_retry: bool = False  # if so it takes no shortcut: neither a used solution process, nor screening with TF32
 
 
 class Supervisor(Protocol):

@@ -1,6 +1,7 @@
 """The parts of the gpu back end that need no GPU."""
 
 import sys
+import weakref
 
 import pytest
 import torch
@@ -47,6 +48,12 @@ def test_equal_kernels_share_a_cache_key_whatever_their_name_and_line(gpu):
     codes = program(), program("triton_poi_fused_add_7", padding=9), program(value=2)
     first, moved, other = (backend.load(code).kernel.cache_key for code in codes)
     assert first == moved != other
+
+
+def test_a_forgotten_module_lets_go_of_its_tensors_although_triton_keeps_its_kernels(gpu):
+    table = weakref.ref(gpu().load(f"{program()}\nimport torch\ntable = torch.ones(1)").table)
+    forget_modules()
+    assert table() is None
 
 
 def test_only_the_names_of_inductor_kernels_change():

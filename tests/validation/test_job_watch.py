@@ -121,6 +121,13 @@ def test_a_spoiled_worker_is_replaced_and_its_suspect_tried_once_more():
     assert seen == ["a", "bad", "bad", "bad too", "b"]
 
 
+def test_a_crash_while_screening_is_tried_without_and_that_try_has_its_own_retries():
+    crash = Verdict("crash", checks=(CheckResult("autotune", "failed", ""),))
+    verdicts, retries = iter([crash, Verdict("reference_error", spoiled=True), Verdict("pass")]), []
+    server = Scripted(lambda _, task: retries.append(task.is_retry) or next(verdicts))
+    assert (server.pool().judge(SOLUTION).verdict.status, retries) == ("pass", [False, True, True])
+
+
 def test_a_worker_that_an_earlier_row_has_changed_is_replaced():
     answers = iter([{"polluted": True}, {"verdict": vars(Verdict("pass"))}])
     server = Scripted(lambda row, _: row.send(next(answers)))

@@ -1,6 +1,8 @@
 """Self-contained solutions share a process on a GPU. Without one, these tests make the interpreter do the same."""
 
 import os
+import signal
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -79,6 +81,27 @@ def test_a_process_that_has_changed_is_not_used_again_whatever_the_text_suggeste
         connect = SolutionProcess.connect
         patch.setattr(SolutionProcess, "connect", lambda process, _: connect(process, True))
         assert [judged(answer(setup=setup)), judged(answer())] == [("pass", [1]), ("pass", [rows])]
+
+
+def test_what_a_solution_draws_on_import_does_not_depend_on_the_one_before():
+    init = "def __init__(self):\n        super().__init__()\n        self.factor = float(torch.rand(1))\n    "
+    reference = REFERENCE.replace("* 2", "* self.factor").replace("def forward", f"{init}def forward")
+    drawing = answer("FACTOR", "FACTOR = tl.constexpr(float(torch.rand(1)))")
+    with judging() as judged:
+        assert judged(answer(allocate="undefined")) == ("runtime_error", [1])  # it leaves the generators just seeded
+        assert judged(drawing, reference) == ("mismatch", [2, 1])
+
+
+def test_an_idle_process_that_was_killed_is_not_blamed_on_the_next_solution(monkeypatch):
+    ready, wait = [], SolutionProcess.wait_until_ready
+    monkeypatch.setattr(SolutionProcess, "wait_until_ready", lambda self, *a: (wait(self, *a), ready.append(self))[0])
+    with judging() as judged:
+        while len(ready) < 2:
+            time.sleep(0.05)
+        for process in list(ready):
+            os.kill(process.pid, signal.SIGKILL)
+            assert process.channel.is_readable(30)
+        assert judged(answer()) == ("pass", [1])
 
 
 def test_without_speed_patches_each_solution_has_a_new_process():

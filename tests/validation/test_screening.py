@@ -34,6 +34,7 @@ class ModelNew(torch.nn.Module):
     def forward(self, a, b):
         c = a.new_zeros(256, 256)
         {name}[lambda meta: (256 // meta["B"],) * 2](a.contiguous(), b.contiguous(), c)
+        {after}
         return c
 """
 SMALL = [(32, 32, 2), (64, 32, 2), (32, 16, 2), (64, 16, 2)]
@@ -42,6 +43,11 @@ RIGHT, WRONG = ("pass", ""), ("mismatch", "autotune_config")
 CASES = {
     "right": ({}, RIGHT),
     "own_precision": ({"options": ", input_precision='ieee'"}, RIGHT),
+    "forbids_tf32": ({"options": ", allow_tf32=False"}, RIGHT),
+    "asserts_its_precision": (
+        {"after": "assert (c[0] - (a[0, :, None] * b).sum(0)).abs().max() <= 2e-5 * c[0].abs().max()"},
+        RIGHT,
+    ),
     "one_too_large": ({"configs": [*SMALL, TOO_LARGE]}, RIGHT),
     "first_too_large": ({"configs": [TOO_LARGE, *SMALL]}, RIGHT),
     "off_by_less_than_tf32": ({"result": "total * (1.0005 if K == 16 else 1.0)"}, WRONG),
@@ -53,8 +59,8 @@ CASES = {
 }
 
 
-def answer(name, configs=SMALL, options="", store="store", result="total"):
-    return ANSWER.format(name=name, configs=configs, options=options, store=store, result=result)
+def answer(name, configs=SMALL, options="", store="store", result="total", after=""):
+    return ANSWER.format(name=name, configs=configs, options=options, store=store, result=result, after=after)
 
 
 def builds_in(cache):
@@ -63,6 +69,7 @@ def builds_in(cache):
 
 
 def test_builds_with_and_without_tf32_are_kept_apart(tmp_path):
+    codes = answer("free", options=", allow_tf32=False"), answer("fixed", options=", input_precision='ieee'")
     script = f"""
 import torch
 from kernelindex.validator import judge, records
@@ -71,7 +78,7 @@ backend = judge.start_backend(records.Settings("compile"))
 from kernelindex.validator.solution import launches, tuning
 tuner = tuning.Tuning(launches.Launches())
 with backend.host_mode():
-    for code in ({answer("free")!r}, {answer("fixed", options=", allow_tf32=False")!r}):
+    for code in {codes!r}:
         model = backend.load(code).ModelNew()
         for tuner.choice, tuner.screens in ((0, False), (0, True), (1, True), (2, True), (1, False)):
             model(torch.empty(256, 512), torch.empty(512, 256))

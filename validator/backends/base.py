@@ -34,7 +34,8 @@ def forget_modules() -> None:
     """Drop what `execute` has imported, and its files."""
     while _executed:
         name, path = _executed.popitem()
-        sys.modules.pop(name, None)
+        if module := sys.modules.pop(name, None):
+            vars(module).clear()  # Triton keeps each kernel for good, and with it its module's tensors
         path.unlink(missing_ok=True)
 
 

@@ -1,7 +1,6 @@
 """The fork server's children: a judge process runs references and compares, and a solution process runs solutions."""
 
 import gc
-import select
 import shutil
 import socket
 import threading
@@ -29,15 +28,11 @@ def reason(error: Exception) -> str:
 
 def _warm_up_while_idle(channel: Channel, backend: Backend) -> None:
     """On a GPU, load what a first call would, unless a request on `channel` comes first."""
-
-    def is_needed(timeout: float = 0.0) -> bool:
-        return bool(select.select([channel.socket], [], [], timeout)[0])
-
-    if backend.device == "cuda" and not is_needed(_IDLE):
+    if backend.device == "cuda" and not channel.is_readable(_IDLE):
         from ..solution.warm_up import warm_up
 
         with suppress(Exception):  # the row meets the same error, and reports it
-            warm_up(is_needed)
+            warm_up(channel.is_readable)
 
 
 def solution_process(channel: Channel, settings: Settings, warm: bool) -> None:

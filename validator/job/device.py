@@ -32,6 +32,14 @@ class _Attempt(NamedTuple):
     worker: Worker
     solutions: int  # how many the row's solution process has run, this one included; 0 without such a process
 
+    def may_blame_a_shortcut(self) -> bool:
+        """Whether the verdict could come from a used solution process, or from a build with TF32."""
+        verdict, last = self.verdict, self.verdict.checks[-1].name if self.verdict.checks else ""
+        if verdict.status == "timeout" or verdict.spoiled:
+            return False
+        was_screening = last == "autotune" and verdict.status in ("crash", "runtime_error")
+        return was_screening or (self.solutions > 1 and not _is_sound(verdict))
+
 
 class WorkerSlot:
     """A place for a judge process, which the rows of one `problem` use together."""
@@ -98,20 +106,20 @@ class Device:
     def judge(self, slot: WorkerSlot, task: Task) -> tuple[Verdict, bool]:
         """Return the verdict for `task` in `slot`, and whether the row had a solution's process.
 
-        If another row may be why it failed, it is judged again in new processes: if it lost a judge process that others
-        had used, if it failed in a used solution process, or if memory ran out. If memory runs out twice, it gets the
-        GPU to itself, for which all other rows must wait.
+        A failure that may not be the row's own doing is tried again: in a new solution process if a shortcut may be to
+        blame, and in a new judge process too if it lost one that others had used, or if memory ran out. If memory runs
+        out twice, the row gets the GPU to itself, for which all other rows must wait.
         """
-        verdict, worker, solutions = self._attempt(slot, task, 1, may_be_used=True)
-        if verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
-            verdict, _, solutions = self._on_its_own(task, 1)
-            if verdict.cause == "out_of_memory":
-                verdict, _, solutions = self._on_its_own(task, math.inf)
-        elif verdict.spoiled and worker.rows > 1:
-            verdict, _, solutions = self._on_its_own(task, 1)
-        elif solutions > 1 and not _is_sound(verdict) and verdict.status != "timeout":
-            verdict, _, solutions = self._attempt(slot, task, 1)
-        return verdict, solutions > 0
+        attempt, again = self._attempt(slot, task, 1), task._replace(is_retry=True)
+        if attempt.may_blame_a_shortcut():
+            attempt = self._attempt(slot, again, 1)
+        if attempt.verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
+            attempt = self._on_its_own(again, 1)
+            if attempt.verdict.cause == "out_of_memory":
+                attempt = self._on_its_own(again, math.inf)
+        elif attempt.verdict.spoiled and attempt.worker.rows > 1:
+            attempt = self._on_its_own(again, 1)
+        return attempt.verdict, attempt.solutions > 0
 
     def _on_its_own(self, task: Task, size: float) -> _Attempt:
         slot = WorkerSlot()
@@ -121,14 +129,14 @@ class Device:
             if slot.worker:
                 slot.worker.end()
 
-    def _attempt(self, slot: WorkerSlot, task: Task, size: float, may_be_used: bool = False) -> _Attempt:
+    def _attempt(self, slot: WorkerSlot, task: Task, size: float) -> _Attempt:
         """Judge `task` once, holding `size` bytes of the GPU from the start."""
         ticket, taken, keep = object(), list[SolutionProcess](), False
 
         def connect(self_contained: bool) -> tuple[SolutionProcess, socket.socket]:
             if taken:
                 raise ValueError("a row has one solution")
-            taken.append(self._patiently(lambda: self._spares.take(self_contained and may_be_used)))
+            taken.append(self._patiently(lambda: self._spares.take(self_contained and not task.is_retry)))
             return taken[0], taken[0].connect(self_contained and self._reuses)
 
         try:

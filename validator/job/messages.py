@@ -1,8 +1,10 @@
 """Messages between the processes, as one JSON value per line. Workers run corpus code, so pickle is not used."""
 
 import json
+import selectors
 import socket
 import weakref
+from contextlib import suppress
 from typing import Any, get_args
 
 from ..records import (
@@ -34,6 +36,13 @@ class Channel:
         self.socket = connection
         self._unread = bytearray()
         _OPEN.add(connection)
+
+    def is_readable(self, timeout: float = 0.0) -> bool:
+        """Whether something arrives within `timeout` seconds, or the channel is closed."""
+        with selectors.DefaultSelector() as selector, suppress(ValueError):
+            selector.register(self.socket, selectors.EVENT_READ)
+            return bool(selector.select(timeout))
+        return True
 
     def send_socket(self, connection: socket.socket) -> None:
         """Hand `connection` to the other side, which must be waiting in `receive_socket`."""

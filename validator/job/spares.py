@@ -47,6 +47,9 @@ class Spares:
         """Wait for one, and return it. A used one comes first, if it `may_be_used`."""
         while True:
             with self._lock:
+                for idle in (self._new, self._used):
+                    while idle and _has_died(idle[0]):
+                        _finish(idle.popleft().result(), False, Future())
                 if not (is_used := may_be_used and bool(self._used)):
                     self._fill(self.kept + 1)
                 process = (self._used if is_used else self._new).popleft()
@@ -79,6 +82,11 @@ class Spares:
         with self._lock:
             for process in (*self._new, *self._used):
                 process.add_done_callback(_disconnect)
+
+
+def _has_died(idle: Future[SolutionProcess]) -> bool:
+    """Whether a process that was ready has ended since, as when the system ran out of memory."""
+    return idle.done() and not idle.exception() and idle.result().channel.is_readable()
 
 
 def _finish(process: SolutionProcess, keep: bool, done: Future[SolutionProcess]) -> None:

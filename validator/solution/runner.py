@@ -14,7 +14,7 @@ from ..backends.base import Backend, execute
 from ..checking.candidate import Candidate
 from ..checking.errors import verdict_for
 from ..checking.outcome import LARGE, Outcome, Values, size_in_bytes, snapshot
-from ..checking.side import Side, build, init_arguments
+from ..checking.side import Side, build, init_arguments, seed_all
 from ..records import CompiledKernel, Settings, StopJudging, Verdict
 from ..timing.stopwatch import CLOCKS, Stopwatch, Timed
 from . import function
@@ -28,6 +28,7 @@ from .tuning import TIME, TUNE, Tuning
 from .watching import Watched, watch
 
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
+_IMPORT_SEED = 2**41 + 2**31  # above the job's: what a solution draws on import equals no tensor of the reference's
 _WITHOUT_WAITING = {"non_blocking": True}  # else each weight waits for the other workers on the GPU
 
 
@@ -68,6 +69,7 @@ class Runner:
     def load(self, program: Program) -> None:
         """Import the solution."""
         self._program = program
+        seed_all(self._settings.seed + _IMPORT_SEED)
         with self._backend.host_mode():
             self._reference = execute(program.reference)
         self._example = pickle.loads(program.inputs)  # from the judge, which this process trusts
@@ -119,7 +121,7 @@ class Runner:
 
     def can_screen(self) -> bool:
         """Whether `screen` builds a kernel that has run so far faster than `run` does."""
-        return self._backend.screens and bool(self._tuning.slow)
+        return bool(self._tuning.slow)
 
     def screen(self, inputs: Values, seed: int, config: int) -> Call:
         """Like `run`, with TF32 in the autotuned kernels that are slow to build without it."""

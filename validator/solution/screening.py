@@ -1,4 +1,4 @@
-"""Runs an autotuned float32 `tl.dot` with TF32, as Triton does by default, to spare most of its slow builds.
+"""Runs an autotuned float32 `tl.dot` with TF32, to spare most of its slow builds.
 
 Without TF32 the product is unrolled into scalar instructions, and takes up to ten times as long to build. A result
 with TF32 is never compared with the reference, only with that of another configuration: see `checks.autotune`.
@@ -17,20 +17,19 @@ from triton.compiler import CompiledKernel
 OPTIONS = {"default_dot_input_precision": "tf32"}
 _VARIABLE = "TRITON_F32_DEFAULT"
 _FLOAT32_DOT = re.compile(r"\btt\.dot .* : tensor<[\dx]+xf32> \*")
-_OWN_PRECISION = re.compile(r"input_precision|allow_tf32\s*=(?!\s*True)")
 
 
 def is_slow_to_build(kernel: object) -> bool:
-    """Whether the result of a launch, `kernel`, has a float32 product that leaves its precision to Triton."""
+    """Whether the result of a launch, `kernel`, has a float32 product whose precision `with_tf32` changes."""
     if not isinstance(kernel, CompiledKernel):
         return False
-    return bool(_FLOAT32_DOT.search(kernel.asm.get("ttir", ""))) and not _OWN_PRECISION.search(kernel.src.fn.src)
+    return bool(_FLOAT32_DOT.search(kernel.asm.get("ttir", ""))) and "input_precision" not in kernel.src.fn.src
 
 
 @contextmanager
 def with_tf32() -> Iterator[None]:
-    """Build the kernels that are launched in this block with Triton's default precision. They need `OPTIONS` too."""
-    before, os.environ[_VARIABLE] = os.environ.get(_VARIABLE, ""), ""
+    """Build the kernels that are launched in this block with TF32, even against `allow_tf32`. They need `OPTIONS`."""
+    before, os.environ[_VARIABLE] = os.environ.get(_VARIABLE, ""), "tf32"
     try:
         yield
     finally:
