@@ -18,7 +18,10 @@ from kernelindex.validator.records import Settings, Task
 BACKEND = os.environ.get("KERNELINDEX_TEST_BACKEND", "interpreter")
 SPEED_PATCHES = {
     "interpreter": {"dtype_cache", "no_width_check"},
-    "gpu": {"blocking_sync", "lean_builds", "libdevice_excerpt", "one_work_queue", "shared_builds"},
+    "gpu": {
+        *("blocking_sync", "lean_builds", "libdevice_excerpt", "one_device_query", "one_work_queue"),
+        *("shared_builds", "tf32_screening"),
+    },
 }
 MISFITS = {
     "no attribute 'gone'": lambda patch, library: patch.replace(library, "gone", 1),
