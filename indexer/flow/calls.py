@@ -48,6 +48,8 @@ def apply(frame: Frame, callee: Value, args: tuple[Value, ...], keywords: Keywor
 
 def bind(function: Function, args: tuple[Value, ...], keywords: Keywords) -> dict[str, Value]:
     """Return the arguments by parameter. A `*args` of unknown length, and those after it, go under `*`."""
+    if not args:  # its header need not be parsed
+        return dict(keywords)
     known = next((position for position, arg in enumerate(args) if arg.op == "star"), len(args))
     rest = args[min(known, len(function.declared)) :]
     unplaced = {"*": Value("tuple", rest)} if rest else {}

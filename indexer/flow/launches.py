@@ -64,7 +64,11 @@ class Launch:
         def replacement(atom: Atom) -> Polynomial | None:
             return polynomial(passed[atom.value]) if atom.op == "opaque" and atom.value in passed else None
 
-        return inside.substitute(replacement)
+        return inside.substitute(replacement, self._on_host)
+
+    @cached_property
+    def _on_host(self) -> dict[Atom, Polynomial | None]:
+        return {}
 
     @cached_property
     def _by_parameter(self) -> dict[Value, Value]:

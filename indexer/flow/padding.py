@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from .accesses import Access
@@ -42,6 +43,7 @@ class Held(NamedTuple):
 
 
 UNKNOWN, DATA = Held("unknown"), Held("data")
+_on_last_axis = lru_cache(maxsize=256)(on_last_axis)  # each mask is asked about for every lane and reduction
 
 
 def checks(load: Access) -> list[Polynomial]:
@@ -128,7 +130,7 @@ class MaskedLane:
         return UNKNOWN
 
     def _fails(self, conditions: list[Polynomial], axis: int) -> bool:
-        return any(axis in each.axes and on_last_axis(each) == self._failed for each in conditions)
+        return any(axis in each.axes and _on_last_axis(each) == self._failed for each in conditions)
 
     def _loaded(self, load: Access, axis: int) -> Held:
         if not self._fails(checks(load), axis):
