@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from ..syntax.caches import cached_property
 from .modules import Function, memoized
@@ -32,6 +33,11 @@ class Access:
     value: Value  # the call
     kind: str  # `load`, `store` or `atomic`
     pointer: Value
+
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """The results of `memoized` analyses."""
+        return {}
 
     @property
     def tile(self) -> Value | None:

@@ -14,11 +14,12 @@ from .fallbacks import clauses
 from .values import Value
 
 if TYPE_CHECKING:
+    from .accesses import Access
     from .data import DataGraph
     from .frames import Frame
 
 T = TypeVar("T")
-Subject = TypeVar("Subject", bound="Function | DataGraph")
+Subject = TypeVar("Subject", bound="Function | DataGraph | Access")
 # Gives the project's module of a qualified name, or None. The second argument is the module that imports it.
 Loader = Callable[[str, "Module"], "Module | None"]
 

@@ -11,7 +11,6 @@ from ..flow.padding import checks, tile_checks
 from ..flow.polynomials import applied
 from ..flow.ranges import Division, always_holds, grid_divisions, rounded_up
 from ..syntax.caches import cached_property
-from .memos import per_access
 from .places import BLOCK_NAME, INDUCTOR_NAME, SIZE_NAME, parameter_name
 from .whole_blocks import fits, is_checked
 
@@ -60,7 +59,7 @@ class Overrun(NamedTuple):
     launches: list[Launch]  # in which it may happen; none if none is known
 
 
-@per_access
+@memoized
 def indexes(access: Access) -> list[Index]:
     """Return the ranges that the address of `access` rises with. One under `%` or a clamp stays in bounds."""
     if access.is_tiled:

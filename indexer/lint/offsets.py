@@ -9,9 +9,9 @@ from ..flow import Access, Atom, Function, Launch, Polynomial, Value, accesses, 
 from ..flow.accesses import is_read
 from ..flow.conditions import assume, guards_of
 from ..flow.dtypes import Types
+from ..flow.modules import memoized
 from ..flow.ranges import largest, rounded_up
 from .elements import elements, largest_input
-from .memos import per_access
 from .places import BLOCK_NAME, INDEX_NAME, parameter_name, tensor_name
 from .rule import File
 from .sizes import kind_by_name, name_of, sizes
@@ -80,7 +80,7 @@ def largest_product(products: Iterable[Product]) -> Product | None:
     return max(products, key=rank, default=None)
 
 
-@per_access
+@memoized
 def _atoms(access: Access) -> list[Atom]:
     address: Polynomial = access.address
     return address.atoms()
