@@ -11,7 +11,7 @@ from .import_graph import ImportGraph
 from .import_paths import module_paths
 from .syntax import Source, Statement, descend, parse
 from .syntax.limits import CACHED_COLUMNS, CACHED_FILES
-from .syntax.words import word_ends
+from .syntax.words import has_word
 
 # A module is named after its path, so that a relative import is exact whichever folder the package is installed from.
 _ROOT = "<project>"
@@ -96,11 +96,6 @@ _parsed_column = lru_cache(maxsize=CACHED_COLUMNS)(parse)
 def _parsed(path: str, text: str) -> Source:
     """Parse a file once for all the batches that need it. Equal files do not share their statements."""
     return parse(text)
-
-
-def has_word(text: str, name: str) -> bool:
-    """Return whether `text` has `name` as a whole word."""
-    return next(word_ends(text, name), None) is not None
 
 
 def _aliases(module: Module, name: str) -> set[str]:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..flow import Module
 from ..import_graph import ImportGraph
-from ..project import Project, has_word
+from ..project import Project
 from ..syntax import parse
+from ..syntax.words import has_word
 from .checking import RELEVANT, check
 from .report import Diagnostic, located
 from .rule import File, ProjectFile

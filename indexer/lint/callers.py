@@ -9,6 +9,7 @@ from ..flow.lookup import member
 from ..flow.modules import memoized
 from ..syntax import Statement, descend
 from ..syntax.lines import STRING
+from ..syntax.words import has_word
 from .importers import may_call_imported
 from .plain_calls import plainly_calls
 from .rule import File, ProjectFile
@@ -47,7 +48,7 @@ def mentions(body: list[Statement], word: str, nested: bool = True) -> Iterator[
     for statement in body:
         defines = statement.keyword in ("def", "class")
         for each in statement.decorators if defines else (statement,):
-            if word in each.line.text and not _is_docstring(each) and word in re.findall(r"\w+", each.line.text):
+            if word in each.line.text and has_word(each.line.text, word) and not _is_docstring(each):
                 yield each
         if statement.body and (nested or not defines):
             yield from mentions(statement.body, word, nested)
@@ -132,8 +133,8 @@ def _may_call(module: Module, statement: Statement, function: Function) -> bool:
     This spares tracing code that only lists the function, or that means another function of the same name.
     """
     word, text = public_name(function), statement.line.text
-    aliased = re.findall(r"\w+", alias[1]) if (alias := _ALIAS.match(text)) else ()
-    if word not in aliased and word not in _USED.findall(text) and not re.search(r"\bimport\b", text):
+    is_aliased = (alias := _ALIAS.match(text)) and has_word(alias[1], word)
+    if not is_aliased and word not in _USED.findall(text) and not re.search(r"\bimport\b", text):
         return False
     if f".{word}" in text or len(module.bindings.get(word, ())) != 1:
         return True

@@ -5,6 +5,7 @@ import sys
 from functools import lru_cache
 
 from ..syntax.limits import CACHED_FILES
+from ..syntax.words import has_word
 
 _NAMES_IMPORTED = re.compile(r"import\b[ \t]*(\((?:[^)#]++|#.*+)*+\)|(?:\\\r?\n|.)*+)")
 _OWNER = re.compile(r"(?<![\w.])\w+\Z")
@@ -21,7 +22,7 @@ def may_call_imported(text: str, name: str) -> bool:
     if not re.search(r"def\b", text):
         return False
     imported = " ".join(_NAMES_IMPORTED.findall(text))
-    if "*" in imported or (name in imported and name in re.findall(r"\w+", imported)):
+    if "*" in imported or has_word(imported, name):
         return True
     ends = (found.start() for found in re.finditer(rf"\.{name}\b", text))
     owners = {found[0] if (found := _OWNER.search(text, max(end - _LONGEST_OWNER, 0), end)) else "" for end in ends}

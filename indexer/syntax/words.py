@@ -13,3 +13,8 @@ def word_ends(text: str, name: str) -> Iterator[int]:
         if not (_LETTER.match(text, end := start + len(name)) or (start and _LETTER.match(text, start - 1))):
             yield end
         start = text.find(name, start + 1)
+
+
+def has_word(text: str, name: str) -> bool:
+    """Return whether `text` has `name` as a whole word."""
+    return next(word_ends(text, name), None) is not None

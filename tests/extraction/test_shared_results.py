@@ -4,7 +4,7 @@ import random
 import re
 
 from kernelindex.indexer.kernels import triton_facts
-from kernelindex.indexer.project import has_word
+from kernelindex.indexer.syntax.words import has_word
 
 KERNEL = """
 import triton
