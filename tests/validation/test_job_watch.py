@@ -37,8 +37,8 @@ GB = 10**9
 class Scripted:
     """A fork server whose judge processes are threads that answer each row with `script(row, task)`."""
 
-    def __init__(self, script):
-        self.script, self.forks, self.ended = script, [], 0
+    def __init__(self, script, patches=None):
+        self.script, self.patches, self.forks, self.ended = script, patches, [], 0
 
     def fork(self, role, device):
         self.forks.append((role, device))
@@ -47,7 +47,7 @@ class Scripted:
         return os.getpid(), Channel(ours)
 
     def serve(self, channel, role, device):
-        environment = Environment("3", "2", "3", None, None, f"card {device}")
+        environment = Environment("3", "2", "3", None, None, f"card {device}", self.patches)
         with channel.socket, suppress(EOFError, OSError):
             channel.send({"environment": environment, "protections": [], "memory": 100 * GB})
             while role == "judge":
@@ -124,8 +124,14 @@ def test_a_spoiled_worker_is_replaced_and_its_suspect_tried_once_more():
 def test_a_crash_while_screening_is_tried_without_and_that_try_has_its_own_retries():
     crash = Verdict("crash", checks=(CheckResult("autotune", "failed", ""),))
     verdicts, retries = iter([crash, Verdict("reference_error", spoiled=True), Verdict("pass")]), []
-    server = Scripted(lambda _, task: retries.append(task.is_retry) or next(verdicts))
+    server = Scripted(lambda _, task: retries.append(task.is_retry) or next(verdicts), ["tf32_screening"])
     assert (server.pool().judge(SOLUTION).verdict.status, retries) == ("pass", [False, True, True])
+
+
+def test_without_screening_a_crash_in_a_configuration_is_judged_once():
+    crash, retries = Verdict("crash", checks=(CheckResult("autotune", "failed", ""),)), []
+    server = Scripted(lambda _, task: retries.append(task.is_retry) or crash)
+    assert (server.pool().judge(SOLUTION).verdict, retries) == (crash, [False])
 
 
 def test_a_worker_that_an_earlier_row_has_changed_is_replaced():

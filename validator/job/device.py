@@ -37,7 +37,8 @@ class _Attempt(NamedTuple):
         verdict, last = self.verdict, self.verdict.checks[-1].name if self.verdict.checks else ""
         if verdict.status == "timeout" or verdict.spoiled:
             return False
-        was_screening = last == "autotune" and verdict.status in ("crash", "runtime_error")
+        screens = "tf32_screening" in (self.worker.environment.patches or ())
+        was_screening = screens and last == "autotune" and verdict.status in ("crash", "runtime_error")
         return was_screening or (self.solutions > 1 and not _is_sound(verdict))
 
 

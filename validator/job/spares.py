@@ -49,7 +49,7 @@ class Spares:
             with self._lock:
                 for idle in (self._new, self._used):
                     while idle and _has_died(idle[0]):
-                        _finish(idle.popleft().result(), False, Future())
+                        _end(idle.popleft().result())
                 if not (is_used := may_be_used and bool(self._used)):
                     self._fill(self.kept + 1)
                 process = (self._used if is_used else self._new).popleft()
@@ -95,9 +95,13 @@ def _finish(process: SolutionProcess, keep: bool, done: Future[SolutionProcess])
             process.wait_until_ready(_RESET_TIMEOUT)
             done.set_result(process)
             return
+    _end(process)
+    done.set_exception(KernelIndexError("the process has ended"))
+
+
+def _end(process: SolutionProcess) -> None:
     with suppress(KernelIndexError):  # it has ended with the fork server
         process.end()
-    done.set_exception(KernelIndexError("the process has ended"))
 
 
 def _disconnect(process: Future[SolutionProcess]) -> None:
