@@ -1,6 +1,6 @@
 """Runs an autotuned float32 `tl.dot` with TF32, to spare most of its slow builds.
 
-Without TF32 the product is unrolled into scalar instructions, and takes up to ten times as long to build. A result
+Without TF32 the product is unrolled into scalar instructions, and takes several times as long to build. A result
 with TF32 is never compared with the reference, only with that of another configuration: see `checks.autotune`.
 """
 
