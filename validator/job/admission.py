@@ -1,21 +1,24 @@
-"""Shares one GPU among rows: its memory, in the order in which they ask for it, and turns at having it alone."""
+"""Shares one GPU among rows: its memory, and turns at having it alone."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable
-from itertools import takewhile
 
-_SMALL, _NEARLY_ALL = 0.01, 0.8  # shares of the capacity
+_PATIENCE = 60.0  # seconds for which a row that waits for memory lets others pass
 
 
 class Ledger:
-    """The bytes of a GPU that rows may reserve."""
+    """The bytes of a GPU that rows may reserve.
 
-    def __init__(self) -> None:
-        self.capacity = float(sys.maxsize)
+    Rows that fit pass one that does not, because making room for it leaves the GPU idle until the slowest build has
+    ended. In a batch it gets its room when the others run out, and in a long job once it has waited for `_PATIENCE`.
+    """
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.capacity, self._clock = float(sys.maxsize), clock
         self._held: dict[object, float] = {}
-        self._queue: dict[object, float] = {}  # in the order of arrival
+        self._waiting: dict[object, float] = {}  # since when, in the order of arrival
         self._changed = threading.Condition()
 
     def reserve(self, row: object, size: float) -> None:
@@ -24,20 +27,18 @@ class Ledger:
             if self._held.get(row, 0) >= size:
                 return
             self._held.pop(row, None)
-            self._queue[row] = size
+            self._waiting[row] = self._clock()
             self._changed.notify_all()
             try:
-                self._changed.wait_for(lambda: self._is_next(row, size) and self._fits(size))
+                self._changed.wait_for(lambda: self._may_go_next(row) and self._fits(size))
                 self._held[row] = size
             finally:
-                del self._queue[row]
+                del self._waiting[row]
                 self._changed.notify_all()
 
-    def _is_next(self, row: object, size: float) -> bool:
-        """A small row may pass those that wait for room, but not one that waits to be alone."""
-        ahead = list(takewhile(lambda other: other is not row, self._queue))
-        small = size <= _SMALL * self.capacity
-        return not ahead or (small and all(self._queue[other] < _NEARLY_ALL * self.capacity for other in ahead))
+    def _may_go_next(self, row: object) -> bool:
+        first, since = next(iter(self._waiting.items()))
+        return row is first or self._clock() - since < _PATIENCE
 
     def _fits(self, size: float) -> bool:
         return not self._held or sum(self._held.values()) + size <= self.capacity
