@@ -90,7 +90,7 @@ class LintJob:
             for each in found.get(name, ())
             if each.rule in shown
         ]
-        return LintReport(findings, len(self._entries))
+        return LintReport(findings, len(self._entries), syntax_only=not self.settings.rules())
 
     def _read(self, con: duckdb.DuckDBPyConnection, filters: Filters) -> Found:
         chosen = selected(con, filters)

@@ -44,7 +44,8 @@ def write_report(report: "LintReport", kind: str, output: Path | None, in_index:
     else:
         emit(_rows(report, in_index), Format(kind), output)
     unit = ("entry", "entries") if in_index else ("file", "files")
-    say(f"Checked {report.checked:,} {unit[report.checked != 1]}: {report.totals()}.")
+    scope = " for syntax only, as the settings leave no rule to run" if report.syntax_only else ""
+    say(f"Checked {report.checked:,} {unit[report.checked != 1]}{scope}: {report.totals()}.")
 
 
 def _rows(report: "LintReport", in_index: bool) -> "Rows":

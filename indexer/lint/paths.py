@@ -53,7 +53,7 @@ def lint_paths(paths: Iterable[Path], settings: LintSettings) -> LintReport:
     for path, file, rules in pending:
         found[path] = check(file, texts[path], rules)
     findings = [each for path in sorted(found) for each in located(storable(str(path)), texts[path], found[path])]
-    return LintReport(findings, len(found))
+    return LintReport(findings, len(found), syntax_only=bool(pending) and not any(rules for *_, rules in pending))
 
 
 def _read(path: Path) -> tuple[str, list[Finding]]:

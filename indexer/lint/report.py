@@ -55,10 +55,12 @@ class LintReport:
     Attributes:
         findings: Each has `path`, `line`, `rule`, `severity`, `message`, `kernel_name`, `code` and `entry_id`.
         checked: The number of files or entries.
+        syntax_only: Whether the settings left no rule to run.
     """
 
     findings: list[Diagnostic]
     checked: int
+    syntax_only: bool = False
 
     def text(self) -> str:
         """Return each finding as `path:line: severity: message [rule]`, with the source line under it."""

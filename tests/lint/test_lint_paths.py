@@ -229,6 +229,14 @@ def test_findings_are_laid_out_as_by_other_commands(tmp_path, kind, count):
     assert ours.read_bytes() == theirs.read_bytes()
 
 
+@pytest.mark.parametrize("options", ["--ignore all", "--select deprecated-name --severity error"])
+def test_the_summary_says_so_when_no_rule_ran(write, program, options):
+    write({"a.py": OLD})
+    done = program("lint", "a.py", *options.split())
+    assert done.returncode == 0
+    assert done.stderr == "Checked 1 file for syntax only, as the settings leave no rule to run: no findings.\n"
+
+
 def test_an_empty_selection_runs_only_the_rules_that_are_added(write):
     table = "[tool.kernelindex.lint]\nselect = []\n"
     write({"a.py": OLD + KERNEL, "broken.py": "def", "pyproject.toml": table})
