@@ -23,6 +23,7 @@ from .failing_line import feedback
 from .launches import GuardBands, Launches
 from .records import Call, Place, Program, Trace
 from .results import KeptResults
+from .threads import follow_new_threads
 from .tracing import trace
 from .tuning import TIME, TUNE, Tuning
 from .watching import Watched, watch
@@ -47,6 +48,7 @@ class Runner:
         # A value that is set outranks `TRITON_INTERPRET`, so the solution cannot choose another back end with that.
         triton.knobs.runtime.interpret = bool(triton.knobs.runtime.interpret)
         torch.compiler.set_stance("force_eager")  # compiled code would hide its launches and its torch ops
+        follow_new_threads()
         self._launches = Launches()
         self._tuning = Tuning(self._launches)
         self._program: Program | None = None

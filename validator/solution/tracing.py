@@ -9,7 +9,7 @@ from ..checking.compare import chunks, compare_leaf, differing, scale
 from ..checking.outcome import Outcome
 from .launches import Launch, Launches, Relocation, unobserved
 from .records import Trace
-from .watching import Caller, TorchOps, Watched
+from .watching import Caller, TorchOps, Watched, recording
 
 MOSTLY = 0.75  # of a result
 _PREFIX = 256  # elements that are compared first, which rules most tensors out
@@ -89,7 +89,7 @@ def trace(watched: Watched, call: Caller, inputs: list[torch.Tensor], launches: 
         computed(tensor)
     search, intact, written = _Search(computed.missing), 0.0, 1.0
     with suppress(Exception), launches.intercepted(search.instead_of):  # it may rely on what its kernels write
-        intact = _intact(result, call(TorchOps(search)))
+        intact = _intact(result, call(recording(TorchOps(search))))
     if MOSTLY <= intact < 1:
         with suppress(Exception), launches.intercepted(coverage := _Coverage()):
             call(nullcontext())

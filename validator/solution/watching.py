@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,11 +17,15 @@ from ..checking.compare import chunks, magnitude
 from ..checking.outcome import Outcome
 from .launches import Interceptor, Launch, Launches, unobserved
 from .records import Work
+from .threads import in_all_threads
 
 _DENSE, _STEP = 4096, 61  # a sample has the first of these many elements, and then one in each step or multiple of it
 _SPARSE = 1 << 14  # about the most elements of the second kind
 _ADDRESSES = (torch.int64, torch.uint64)
 _EMPTY = frozenset({"empty", "empty_like", "empty_strided", "new_empty", "new_empty_strided"})
+_EXPORTS = {"numpy": "numpy", "__array__": "numpy", "__dlpack__": "dlpack"}
+_EXPORTS |= dict.fromkeys(("tolist", "item", "__float__"), "python")
+_SCALARS = 8  # floats that one call may read into Python, such as a scale for a launch
 _NOT_COMPUTING = re.compile(
     r"(new_)?(empty|zeros|ones|full)(_like|_strided)?|fill|zero|arange|scalar_tensor|copy|to_copy|clone|cat|stack"
     r"|constant_pad_nd|repeat|unsafe_view|unsafe_split|resize|set|lift_fresh_copy|pin_memory|(un)?squeeze|t|transpose"
@@ -66,28 +70,29 @@ class TorchOps(TorchDispatchMode):  # type: ignore[misc]
         return result
 
 
-class _NumPy(TorchFunctionMode):  # type: ignore[misc]
-    """Adds `numpy` to the `names` of the computing ops when a tensor is handed to NumPy."""
+class _Exports(TorchFunctionMode):  # type: ignore[misc]
+    """Adds to the `names` of the computing ops where floats leave torch: `numpy`, `dlpack` or `python`."""
 
     def __init__(self, names: dict[str, None]) -> None:
         super().__init__()
-        self._names = names
+        self._names, self._in_python = names, 0
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if getattr(func, "__name__", "") in ("numpy", "__array__") and args[0].is_floating_point():
-            self._names["numpy"] = None
+        if (target := _EXPORTS.get(getattr(func, "__name__", ""))) and args[0].is_floating_point():
+            self._in_python += args[0].numel() if target == "python" else 0
+            if target != "python" or self._in_python > _SCALARS:
+                self._names[target] = None
         return func(*args, **(kwargs or {}))
 
 
-@contextmanager
-def _recording(ops: TorchOps) -> Iterator[None]:
-    with _NumPy(ops.names), ops:
-        yield
+def recording(ops: TorchOps) -> AbstractContextManager[None]:
+    """A context in which `ops` records what any of the solution's threads has torch do."""
+    return in_all_threads(_Exports(ops.names), ops)
 
 
 def work_of(call: Caller) -> Work:
     """What torch does during `call`."""
-    call(_recording(ops := TorchOps()))
+    call(recording(ops := TorchOps()))
     return ops.work
 
 
@@ -181,5 +186,5 @@ def watch(call: Caller, launches: Launches, run: Interceptor = _as_it_is, sample
     """
     ops, copies = TorchOps(), _Copies(run, sampled)
     with launches.intercepted(copies):
-        result = call(_recording(ops))
+        result = call(recording(ops))
     return Watched(result, tuple(ops.names), copies.only_copies, copies.only_moves, ops.work)
