@@ -2,16 +2,17 @@
 
 import atexit
 import os
+import re
 import sys
 import weakref
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, NoReturn, Self, Unpack
 
 from ..runtime.errors import KernelIndexError
 from ..runtime.progress import Notice, no_notice
 from ..validator.records import Environment, Settings, Task, Verdict
-from .options import SettingsOptions
+from .options import SettingsOptions, as_settings, check_type
 
 if TYPE_CHECKING:
     from ..validator.job.machine import WorkerGroup
@@ -35,12 +36,13 @@ class Judge:
         backend: The back end in use, which is never `auto`.
         workers: The number of workers.
         environment: The workers' versions of torch and Triton, and their GPU.
-        protections: The ways in which this system confines the workers, such as their files.
+        protections: The ways in which this system confines the workers, such as `network` and `writes`.
         timed: Whether an answer that passes is timed, which takes `time=True` and a GPU.
         other_shapes: Whether it also checks what passes at odd sizes, and on non-contiguous inputs.
 
     Raises:
         KernelIndexError: A setting is not allowed, or the workers could not start.
+        TypeError: A setting is unknown, or has the wrong type.
     """
 
     def __init__(
@@ -53,13 +55,13 @@ class Judge:
         notice: Notice = no_notice,
         **settings: Unpack[SettingsOptions],
     ) -> None:
-        chosen = Settings(backend, **settings)
-        with ExitStack() as stack:
+        chosen = as_settings(backend, settings)
+        with ExitStack() as stack, _flags_as_keywords():
             group = _start(stack, chosen, workers, ray, memory_limit, notice)
             self.backend: str = group.host.backend
             self.workers: int = group.size
             self.environment: Environment = group.pool.environment()
-            self.protections: tuple[str, ...] = group.host.protections
+            self.protections: tuple[str, ...] = ("network",) * group.host.offline + group.host.protections
             self.timed: bool = chosen.time and self.backend == "gpu"
             self.other_shapes: bool = chosen.other_shapes
             group.pool.warm()
@@ -139,6 +141,16 @@ class Judge:
             raise KernelIndexError("this Judge is closed")
 
 
+@contextmanager
+def _flags_as_keywords() -> Iterator[None]:
+    """Have an error in this block name `memory_limit` where a command would name `--memory-limit`."""
+    try:
+        yield
+    except KernelIndexError as error:
+        error.args = (re.sub(r"(?<!\S)--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), str(error)),)
+        raise
+
+
 def _start(
     stack: ExitStack, settings: Settings, workers: int | None, ray: str | None, gigabytes: float | None, notice: Notice
 ) -> "WorkerGroup":
@@ -149,6 +161,7 @@ def _start(
     check_settings(settings)
     if workers is not None and not (isinstance(workers, int) and workers > 0):
         raise KernelIndexError(f"workers must be a whole number above 0, not {workers!r}")
+    check_type("memory_limit", 1 if gigabytes is None else gigabytes, float)
     if gigabytes is not None and not gigabytes > 0:
         raise KernelIndexError(f"memory_limit must be above 0 gigabytes, not {gigabytes!r}")
     runner = start(settings, ray, notice)

@@ -1,15 +1,23 @@
 """The types of the API's keyword arguments, and the conversion of single names and paths to tuples."""
 
+import numbers
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict, cast, get_type_hints
 
 from ..analysis.filters import Filters
+from ..validator.records import Settings
 
 StrPath = str | os.PathLike[str]
 Names = str | Iterable[str]  # one name, or several
+_KINDS: dict[type, tuple[Any, str]] = {
+    int: (int, "a whole number"),
+    float: (numbers.Real, "a number"),
+    bool: (int | None, "True or False"),
+    str: (str, "a text"),
+}
 
 
 class FilterOptions(TypedDict, total=False):
@@ -80,3 +88,20 @@ def as_texts(given: StrPath | Iterable[StrPath]) -> tuple[str, ...]:
 def with_options(filters: Filters, options: FilterOptions) -> Filters:
     """Return `filters` with the fields that `options` gives."""
     return replace(filters, **cast(Any, options))
+
+
+def as_settings(backend: str, options: SettingsOptions) -> Settings:
+    """Return the validator's settings. Raises `TypeError` for an unknown keyword, or a value of another type."""
+    kinds = get_type_hints(SettingsOptions)
+    for name, value in cast(Mapping[str, object], options).items():
+        if name not in kinds:
+            raise TypeError(f"there is no setting {name!r}: choose from {', '.join(kinds)}")
+        check_type(name, value, kinds[name])
+    return Settings(backend, **options)
+
+
+def check_type(name: str, value: object, kind: type) -> None:
+    """Raise a `TypeError` unless `value`, the argument `name`, can stand for a `kind`."""
+    accepted, words = _KINDS[kind]
+    if not isinstance(value, accepted):
+        raise TypeError(f"{name} must be {words}, not {value!r}")

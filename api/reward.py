@@ -115,6 +115,8 @@ class Reward:
         checks: Names = (),
         name: str = "kernel_reward",
     ) -> None:
+        if not isinstance(judge, Judge | Mapping | None):
+            raise TypeError(f"judge must be a Judge or its arguments, such as {{'backend': 'gpu'}}, not {judge!r}")
         speed_factor(None, speed)  # rejects a malformed scale
         self._speed = dict(speed) if isinstance(speed, Mapping) else speed  # `SPEED_SCALE` itself cannot be pickled
         self._checks = check_names(checks)
@@ -131,6 +133,9 @@ class Reward:
                 f"the dataset has no column {self._column!r}: pass reference_column, one of {', '.join(columns)}"
             )
         entry_points = columns.get("entry_point", [None] * len(completions))
+        for name, column in ((self._column, references), ("entry_point", entry_points)):
+            if len(column) != len(completions):
+                raise ValueError(f"there are {len(completions)} completions, but {name} has {len(column)} items")
         pairs = list(zip(references, map(_answer, completions), entry_points, strict=True))
         judge = judge_for(self._judge, self._speed, self._checks)
         verdicts = judge.judge_batch(pairs)

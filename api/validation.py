@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from ..store import reading
 from .base import IndexBase
-from .options import SettingsOptions
+from .options import SettingsOptions, as_settings
 from .runs import Runs
 
 if TYPE_CHECKING:
@@ -42,13 +42,12 @@ class ValidationMethods(IndexBase):
             The run's id, and the number of entries with each status.
         """
         from ..validator import job
-        from ..validator.records import Settings
 
         with self._job():
             self._warn_of(where)
             return job.validate(
                 self.path,
-                Settings(backend, **settings),
+                as_settings(backend, settings),
                 where=where,
                 shard=shard,
                 workers=workers,

@@ -78,6 +78,41 @@ def test_a_mistaken_setting_is_named(name):
         Judge(**{name: "nonsense"})
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *({"trials": 2.5}, {"seed": "a"}, {"timeout": "60"}, {"timeout": None}, {"memory_limit": "4GB"}),
+        *({"function": 3}, {"other_shapes": "no"}, {"timout": 3}),
+    ],
+)
+def test_a_setting_of_the_wrong_type_is_named(setting):
+    with pytest.raises(TypeError, match=f"^{next(iter(setting))} must be|no setting 'timout'"):
+        Judge(**setting)
+
+
+@pytest.mark.parametrize("setting", [{"trials": 0}, {"timeout": 0}, {"seed": 2**70}, {"memory_limit": 0.001}])
+def test_a_setting_out_of_range_is_named_as_a_keyword(setting):
+    with pytest.raises(KernelIndexError, match=f"^{next(iter(setting))} "):
+        Judge(**OPTIONS, **setting)
+
+
+def test_the_network_is_among_the_protections_if_answers_have_none(judge):
+    has_none = "import socket\nassert [name for _, name in socket.if_nameindex()] == ['lo']\n"
+    assert ("network" in judge.protections) == (judge.judge(REFERENCE, has_none + RIGHT).status == "pass")
+
+
+def test_a_dropped_import_shows_in_the_verdict(judge):
+    verdict = judge.judge(REFERENCE, f"import not_installed\n{RIGHT}")
+    assert (verdict.status, verdict.rewrites) == ("pass", ("unused_import",))
+
+
+def test_a_mistaken_reward_is_named():
+    with pytest.raises(TypeError, match="judge must be"):
+        Reward("gpu")
+    with pytest.raises(ValueError, match="2 completions, but python_code has 1"):
+        Reward(OPTIONS)(completions=[RIGHT, WRONG], python_code=[REFERENCE])
+
+
 @pytest.mark.parametrize("ending", ["close", "collect", "exit"])
 def test_the_life_of_a_judge(ending, tmp_path):
     script = Path(__file__).with_name("judge_program.py")

@@ -19,6 +19,8 @@ def check_settings(settings: Settings) -> None:
         raise KernelIndexError("--trials must be at least 2: one with the row's own inputs, and one with signed ones")
     if not 0 < settings.timeout <= 1e6:
         raise KernelIndexError("--timeout must be above 0 and at most 1,000,000 seconds")
+    if abs(settings.seed) >= 2**62:  # torch takes 64 bits, and each trial adds to the seed
+        raise KernelIndexError("--seed must lie between -2**62 and 2**62")
     if not settings.function.isidentifier():
         raise KernelIndexError(f"--function must be the name of a Python function, not {settings.function!r}")
     check_arch(settings.arch)
