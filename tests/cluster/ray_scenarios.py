@@ -30,7 +30,6 @@ ADDRESS = "127.0.0.1:6379"
 RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this makes the node's address 127.0.0.1
-    "RAY_AUTH_MODE": "disabled",
     "RES_OPTIONS": "attempts:0",  # no name server is asked
     "RAY_health_check_period_ms": "500",
     "RAY_health_check_initial_delay_ms": "0",
@@ -63,6 +62,9 @@ def cluster():
         os.environ.update(RAY, RAY_TMPDIR=folder, TMPDIR=folder, TRITON_CACHE_DIR=f"{folder}/cache")
         (home := Path(folder, "home")).mkdir()
         (home / "ray_bootstrap_config.yaml").write_text("{}")  # without one, the head asks clouds' metadata servers
+        generate = [sys.executable, "-m", "ray.scripts.scripts", "get-auth-token", "--generate"]
+        subprocess.run(generate, check=True, capture_output=True, env=os.environ | {"HOME": str(home)})
+        os.environ["RAY_AUTH_TOKEN_PATH"] = str(home / ".ray" / "auth_token")
         head = ("--head", "--port=6379", "--include-dashboard=false", "--num-gpus=0")
         start_node(("-m", "ray.scripts.scripts"), *head, HOME=str(home))
         start_node(("-c", JOIN), f"--address={ADDRESS}", "--num-gpus=0")
@@ -111,6 +113,16 @@ def test_a_wrong_address_is_refused(tmp_path, address, message):
     with socket.socket() as deaf, pytest.raises(KernelIndexError, match=message):
         deaf.bind(("127.0.0.1", 0))
         index([SAMPLE], tmp_path / "ray.duckdb", ray=address.format(deaf.getsockname()[1]))
+
+
+@pytest.mark.parametrize("token", [{}, {"RAY_AUTH_TOKEN": "another"}])
+def test_a_missing_or_wrong_token_is_named(tmp_path, monkeypatch, token):
+    monkeypatch.delenv("RAY_AUTH_TOKEN_PATH")
+    for name, value in {**token, "HOME": str(tmp_path)}.items():
+        monkeypatch.setenv(name, value)
+    job = launch(tmp_path, "index", SAMPLE)
+    message = job.communicate()[1].splitlines()[-1]
+    assert job.returncode == 2 and message.startswith("Error: could not join") and "token" in message
 
 
 def test_indexing_gives_the_local_facts_although_a_worker_is_killed(sample_db, tmp_path):
