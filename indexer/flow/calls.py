@@ -41,9 +41,17 @@ def apply(frame: Frame, callee: Value, args: tuple[Value, ...], keywords: Keywor
     if callee.op == "index" and (kernels := _kernels(frame, callee.args[0])):
         grid = callee.args[1] if len(callee.args) == 2 else frame.make("tuple", callee.args[1:], callee.node)
         return _launch(frame, kernels, grid, args, keywords, node)
+    if owner := autograd_class(callee):
+        return _forward(frame, owner.data, args, keywords, node)
     if callee.name in _SAME_KERNEL and args and args[0].op == "function":  # as in `triton.autotune(...)(kernel)`
         return args[0]
     return frame.make("call", (callee, *args), node, None, keywords)
+
+
+def autograd_class(value: Value) -> Value | None:
+    """Return the `autograd.Function` whose `apply` is `value`, as after `softmax = Softmax.apply`."""
+    owner = value.args[0] if value.op == "attribute" and value.data == "apply" else None
+    return owner if owner and owner.op == "class" and "forward" in owner.data else None
 
 
 def bind(function: Function, args: tuple[Value, ...], keywords: Keywords) -> dict[str, Value]:
@@ -89,8 +97,7 @@ def _method(
     if name == "run" and (kernels := _kernels(frame, receiver)):
         return _launch(frame, kernels, keywords.get("grid") or frame.make("unknown"), args, keywords, node)
     if receiver.op == "class" and name == "apply" and "forward" in receiver.data:  # an `autograd.Function`
-        context = (Value("unknown", data="ctx"),) if "setup_context" not in receiver.data else ()
-        return _function(frame, receiver.data["forward"], (*context, *args), keywords, node)
+        return _forward(frame, receiver.data, args, keywords, node)
     if receiver.op == "module" or (receiver.op == "class" and name in receiver.data):
         return apply(frame, attribute(frame, receiver, name, func), args, keywords, node)
     if (receiver.op, receiver.data) == ("parameter", "self") and methods and name in methods:
@@ -100,6 +107,13 @@ def _method(
         grown = (frame.make("star", (receiver,)), *args) if receiver.op != "tuple" else (*receiver.args, *args)
         assign(frame, func.value, frame.make("tuple", grown, node))
     return _external(frame, f".{name}", (receiver, *args), keywords, node)
+
+
+def _forward(
+    frame: Frame, methods: Mapping[str, Function], args: tuple[Value, ...], keywords: Keywords, node: cst.CSTNode
+) -> Value:
+    context = (Value("unknown", data="ctx"),) if "setup_context" not in methods else ()
+    return _function(frame, methods["forward"], (*context, *args), keywords, node)
 
 
 def _op(qualified: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, chain
 
 from ..flow import Function, Module, Value, sources, trace
 from ..flow.lookup import member
@@ -10,6 +11,7 @@ from ..flow.modules import memoized
 from ..syntax import Statement, descend
 from ..syntax.lines import STRING
 from ..syntax.words import has_word
+from .aliases import aliases_in, may_rename, stands_for
 from .importers import may_call_imported
 from .plain_calls import plainly_calls
 from .rule import File, ProjectFile
@@ -99,21 +101,43 @@ def possible_callers(file: File, function: Function) -> Iterator[Function]:
 
     Those in its own module come first. The other modules are read only if more are asked for.
     """
-    yield from _possible_callers_in(function.module, function)
-    name = _global_name(function)
-    for module in modules_with(file, name, lambda each: may_call_imported(each.text, name)):
-        if module is not function.module and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
-            yield from _possible_callers_in(module, function)
+    home, name = function.module, _global_name(function)
+    yield from _possible_callers_in(home, function, aliases_in(home, function, name))
+    aliases, seen = _aliases(file, function), {home}
+    for word in (name, *aliases):
+        for module in modules_with(file, word, partial(_may_import, word)):
+            if module not in seen and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
+                seen.add(module)
+                yield from _possible_callers_in(module, function, aliases)
 
 
-def _possible_callers_in(module: Module, function: Function) -> list[Function]:
+def _may_import(name: str, found: ProjectFile) -> bool:
+    return may_call_imported(found.text, name)
+
+
+def _may_rename(name: str, found: ProjectFile) -> bool:
+    return may_rename(found.text, name)
+
+
+def _aliases(file: File, function: Function) -> list[str]:
+    """Return the other names that any of the project's modules has for `function` or for its class."""
+    if "aliases" not in function.memo:
+        names = [_global_name(function)]
+        for name in names:
+            for module in chain([function.module], modules_with(file, name, partial(_may_rename, name))):
+                names += [each for each in aliases_in(module, function, name) if each not in names]
+        function.memo["aliases"] = names[1:]
+    found: list[str] = function.memo["aliases"]
+    return found
+
+
+def _possible_callers_in(module: Module, function: Function, aliases: list[str]) -> list[Function]:
     if ("callers", module) not in function.memo:
-        word = public_name(function)
+        words = (public_name(function), *aliases)
         function.memo["callers", module] = [
             caller
             for caller in module.functions.values()
-            if word in _text(caller)
-            if any(_may_call(module, each, function) for each in mentions(caller.statement.body, word, nested=False))
+            if any(_may_call(caller, word, function) for word in words if word in _text(caller))
             if not caller.is_jit and not _NOT_PRODUCTION.search(caller.name)
         ]
     found: list[Function] = function.memo["callers", module]
@@ -127,12 +151,16 @@ def _text(function: Function) -> str:
     return "\n".join([each.line.text for statement in statements for each in (*statement.decorators, statement)])
 
 
-def _may_call(module: Module, statement: Statement, function: Function) -> bool:
-    """Return whether `statement`, which has the public name of `function`, may call it or give it another name.
+def _may_call(caller: Function, word: str, function: Function) -> bool:
+    statements = mentions(caller.statement.body, word, nested=False)
+    return any(_may_use(caller.module, each.line.text, word, function) for each in statements)
+
+
+def _may_use(module: Module, text: str, word: str, function: Function) -> bool:
+    """Return whether the statement `text`, in which `word` may mean `function`, may call it or give it another name.
 
     This spares tracing code that only lists the function, or that means another function of the same name.
     """
-    word, text = public_name(function), statement.line.text
     is_aliased = (alias := _ALIAS.match(text)) and has_word(alias[1], word)
     if not is_aliased and word not in _USED.findall(text) and not re.search(r"\bimport\b", text):
         return False
@@ -143,12 +171,22 @@ def _may_call(module: Module, statement: Statement, function: Function) -> bool:
 
 
 def is_exported(file: File, function: Function) -> bool:
-    """Return whether a package's `__init__.py` imports `function`, or its own module lists it in `__all__`."""
-    word = public_name(function)
-    found = modules_with(file, word, lambda each: each.path.endswith("__init__.py"))
-    packages = (each for each in found if each.name == each.package and each is not function.module)
-    listed = any(each.line.text.startswith("__all__") for each in mentions(function.module.source.body, word, False))
-    return listed or any((binding := each.binding(word)) and not binding.fallback for each in packages)
+    """Return whether a package's `__init__.py` imports `function`, or its module's `__all__` has it, by any name."""
+    name = public_name(function)
+    if any(_exporters(file, function, name)):
+        return True
+    aliases = _aliases(file, function) if name == _global_name(function) else ()
+    return any(stands_for(each, alias, function) for alias in aliases for each in _exporters(file, function, alias))
+
+
+def _exporters(file: File, function: Function, word: str) -> Iterator[Module]:
+    """Yield the module of `function` if its `__all__` lists `word`, and the other packages that bind `word`."""
+    home = function.module
+    if any(each.line.text.startswith("__all__") for each in mentions(home.source.body, word, False)):
+        yield home
+    for each in modules_with(file, word, lambda each: each.path.endswith("__init__.py")):
+        if each.name == each.package and each is not home and (binding := each.binding(word)) and not binding.fallback:
+            yield each
 
 
 def is_dead(file: File, function: Function) -> bool:

@@ -277,6 +277,8 @@ def _clear(x):
         ("from . import ops as math", "math._clear(x.t())", True),
         ("from . import ops\n_clear = ops._clear", "_clear(x.t())", True),
         ("from .other import _clear", "_clear(x.t())", False),
+        ("from .ops import _clear as run", "run(x.t())", True),
+        ("from .other import _clear as run", "run(x.t())", False),
     ],
 )
 def test_a_caller_in_a_file_that_is_not_checked_counts(write, head, call, is_called):
@@ -284,6 +286,62 @@ def test_a_caller_in_a_file_that_is_not_checked_counts(write, head, call, is_cal
     write({"pkg/__init__.py": "", "pkg/ops.py": own, "pkg/other.py": "def _clear(x): pass\n"})
     write({"pkg/user.py": f"{head}\ndef use(x):\n    {call}\n"})
     assert found("pkg/ops.py", select=["assumed-contiguous"]) == [("pkg/ops.py", 10, "assumed-contiguous")] * is_called
+
+
+LAUNCHER = COPY.replace("_clear", "clear")
+AUTOGRAD = COPY.replace("def _clear(x):\n", "class Clear(torch.autograd.Function):\n  def forward(ctx, x):\n")
+ALIASES = {
+    "import": {"user": "from .ops import clear as go"},
+    "import in brackets": {"user": "from .ops import (\n    clear as go,\n)"},
+    "import under try": {"user": "try:\n    from .ops import clear as go\nexcept ImportError:\n    go = None"},
+    "assignment": {"user": "from .ops import clear\nrun = clear\ngo = run"},
+    "annotated attribute": {"mid": "from . import ops\ngo: object = ops.clear", "user": "from .mid import go"},
+    "assignment in brackets": {"mid": "from .ops import clear\ngo = (\n    clear\n)", "user": "from .mid import *"},
+    "own module": {"ops": f"{LAUNCHER}go = clear", "user": "from .ops import go"},
+    "renamed twice": {"mid": "from .ops import clear as run", "user": "from .mid import run as go"},
+    "class": {"ops": AUTOGRAD, "user": "from .ops import Clear as Other\ngo = Other.apply"},
+    "apply": {"ops": f"{AUTOGRAD}go = Clear.apply", "user": "from .ops import go"},
+}
+
+
+def n_contiguity_findings(write, files, body):
+    texts = {"__init__": "", "ops": LAUNCHER, "user": "", **files}
+    texts["user"] += f"\ndef use(x):\n    {body}\n"
+    write({f"pkg/{name}.py": text for name, text in texts.items()})
+    alone, together = (found(path, select=["assumed-contiguous"]) for path in ("pkg/ops.py", "pkg"))
+    assert alone == together
+    return len(alone)
+
+
+@pytest.mark.parametrize("files", ALIASES.values(), ids=ALIASES)
+def test_a_caller_counts_under_any_name_of_the_launcher(write, files):
+    assert n_contiguity_findings(write, files, "go(x.contiguous())") == 0
+    assert n_contiguity_findings(write, files, "go(x)") == 1
+
+
+@pytest.mark.parametrize(("body", "count"), [("run(x.contiguous())", 0), ("run(x.t())", 1)])
+def test_an_alias_is_followed_into_a_function_that_imports_it(write, body, count):
+    files = {"mid": "from .ops import clear as go"}
+    assert n_contiguity_findings(write, files, f"from .mid import go as run\n    {body}") == count
+
+
+@pytest.mark.parametrize(("export", "count"), [("ops import clear as go", 1), ("other import clear as go", 0)])
+def test_a_launcher_that_is_exported_under_an_alias_may_get_any_tensor(write, export, count):
+    files = {"__init__": f"from .{export}", "other": "def clear(x): pass", "user": "from .ops import clear as go"}
+    assert n_contiguity_findings(write, files, "go(x.contiguous())") == count
+
+
+def test_a_caller_counts_through_an_alias_in_init(write):
+    files = {"ops": f"{COPY}\ndef clear(x):\n    _clear(x.contiguous())\n", "user": "from . import go"}
+    assert n_contiguity_findings(write, files | {"__init__": "from .ops import _clear as go"}, "go(x.t())") == 1
+
+
+@pytest.mark.parametrize(("test", "count"), [("assert x.shape[1] in (64, 128)", 0), ("pass", 1)])
+def test_a_test_of_sizes_counts_in_a_caller_that_uses_an_alias(write, test, count):
+    launcher = LAUNCHER.replace("x.shape[1], 64", "x.shape[1], x.shape[1]")
+    user = f"from .ops import clear as go\ndef use(x):\n    {test}\n    go(x)\n"
+    write({"pkg/__init__.py": "", "pkg/ops.py": launcher, "pkg/user.py": user})
+    assert len(found("pkg", select=["unrounded-block"])) == count
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 A kernel gets only a tensor's first address. If it steps from there without the strides, it silently reads the wrong
 elements of a transposed, sliced or expanded tensor. Autograd often passes such gradients to `backward`.
 
-The rule follows each argument back through views, `empty_like`, saved tensors and the project's callers. It accepts
-`.contiguous()`, a new tensor, any test of the layout, and a decorator that makes arguments contiguous. It reports a
-strided view, or a parameter of a function that others call: `backward`, one that a script does not call itself, one
-that a package exports and does not call behind such a decorator, or one that lacks the decorator which its file's other
-launchers have. `unguarded-layout` is the broad form.
+The rule follows each argument back through views, `empty_like`, saved tensors and the project's callers, also those
+that use an alias. It accepts `.contiguous()`, a new tensor, any test of the layout, and a decorator that makes
+arguments contiguous. It reports a strided view, or a parameter of a function that others call: `backward`, one that a
+script does not call itself, one that a package exports and does not call behind such a decorator, or one that lacks the
+decorator which its file's other launchers have. `unguarded-layout` is the broad form.
 
 Call `.contiguous()` before the launch and before any `empty_like`, or pass all the strides and use them.
 """
