@@ -8,6 +8,7 @@ from typing import Any
 
 from ..runtime.errors import DEFAULT_WAIT, KernelIndexError
 from .arguments import DEFAULT_DB
+from .output import chosen
 
 # The parameters, of any command, whose values are files, folders or globs that it reads.
 _INPUTS = (
@@ -34,6 +35,8 @@ def check_output(parameters: Mapping[str, Any]) -> None:
         raise KernelIndexError(f"cannot write {output}: there is no folder {output.parent}")
     db, wait = Path(parameters.get("db", DEFAULT_DB)), parameters.get("wait", DEFAULT_WAIT)
     check_file(output, db, _inputs(parameters, output), wait)
+    if "format" in parameters:
+        chosen(parameters["format"], output)
 
 
 def _inputs(parameters: Mapping[str, Any], output: Path) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from ..runtime.errors import printable
+from ..runtime.errors import KernelIndexError, printable
 from .terminal import escaping
 
 if TYPE_CHECKING:
@@ -27,6 +27,14 @@ class Format(StrEnum):
 
 
 _EXTENSIONS = {".md": Format.markdown, ".ndjson": Format.jsonl, **{f".{kind}": kind for kind in Format}}
+# Extensions of binary formats that no command writes. Text under such a name would pass for a damaged file.
+_BINARY = (
+    ".xlsx", ".xls", ".xlsm", ".xlsb", ".ods", ".numbers", ".docx", ".doc", ".odt", ".pptx", ".pdf",
+    ".arrow", ".arrows", ".feather", ".ipc", ".orc", ".avro", ".pq", ".parq", ".lance", ".msgpack", ".bson",
+    ".db", ".duckdb", ".sqlite", ".sqlite3", ".h5", ".hdf5", ".nc", ".mat", ".rds", ".rdata", ".dta", ".sav",
+    ".pkl", ".pickle", ".npy", ".npz", ".pt", ".pth", ".safetensors", ".png", ".jpg", ".jpeg", ".gif",
+    ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z", ".tar", ".tgz",
+)  # fmt: skip
 
 
 def say(message: str) -> None:
@@ -40,8 +48,18 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def chosen(kind: Format | None, output: Path | None) -> Format:
-    """Return the format to write: `kind` if it is given, else that of the extension of `output`, else a table."""
-    return kind or _EXTENSIONS.get(output.suffix.lower() if output else "", Format.table)
+    """Return the format to write: `kind` if it is given, else that of the extension of `output`, else a table.
+
+    Raises:
+        KernelIndexError: There is no `kind`, and the extension is that of a binary format that is not written.
+    """
+    extension = output.suffix.lower() if output else ""
+    if not kind and extension in _BINARY:
+        raise KernelIndexError(
+            f"cannot write {extension} files: the formats are {', '.join(Format)}. "
+            "Use the extension of one, or name it with --format"
+        )
+    return kind or _EXTENSIONS.get(extension, Format.table)
 
 
 def emit(result: "Result | Rows", kind: Format | None = None, output: Path | None = None) -> None:

@@ -30,13 +30,16 @@ class _Options(NamedTuple):
     format: Format | None
     output: Path | None
 
-    def over(self, context: typer.Context) -> "_Options":
-        """Return these options, with the values from before the subcommand for those not given after it."""
+    def over(self, context: typer.Context, default: Format | None = None) -> "_Options":
+        """Return these options, with the values from before the subcommand for those not given after it.
+
+        `default` is the format of a subcommand that does not choose one by the extension of its output.
+        """
         sources = {name: context.get_parameter_source(name) for name in self._fields}
         given = [name for name, source in sources.items() if source and source.name == "COMMANDLINE"]
         before: _Options = context.obj
         options = before._replace(**{name: getattr(self, name) for name in given})
-        check_output(context.params | options._asdict())
+        check_output(context.params | options._asdict() | {"format": options.format or default})
         return options
 
     @property
@@ -126,7 +129,7 @@ def export(
 
     Example: kernelindex runs export latest gpu.jsonl.gz
     """
-    options, names = _Options(db, wait, format, output).over(context), list(words or [])
+    options, names = _Options(db, wait, format, output).over(context, Format.jsonl), list(words or [])
     if options.format not in (None, Format.jsonl):
         raise KernelIndexError("runs are exported as JSON Lines only; `query` writes their tables in other formats")
     if options.output is None and (not names or names[-1] in ("latest", "previous") or options.runs.find(names[-1])):

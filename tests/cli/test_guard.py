@@ -62,6 +62,17 @@ REFUSED = {
     ],
     "the Hub's cache": ["query overview -o hub/datasets--a--b/snapshots/1/rows.jsonl"],
     "the current folder": ["export ."],
+    "files: the formats are table, csv, json, jsonl, markdown, parquet.": [
+        "query overview -o out.xlsx",
+        "query overview -o out.FEATHER",
+        "index in.jsonl -o out.csv.gz",
+        "validate -o out.xls",
+        "export fresh -o out.arrow",
+        "runs -o out.xlsx",
+        "runs -o out.xlsx diff",
+        "lint new -o out.xlsx",
+        "lint -o out.xlsx",
+    ],
     "there is no folder": ["index in.jsonl -o nowhere/totals.csv"],
 }
 
@@ -129,6 +140,19 @@ def test_an_earlier_output_is_written_again(program, tmp_path):
         for _ in range(2):
             assert (done := program(*shlex.split(line))).returncode == 0, done.stderr
     assert program("export", "subset", "--as-published", "-o", "subset/funnel.csv").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "start"),
+    [
+        ("query 'SELECT 1 AS n' -f csv -o out.xlsx", b"n\n1"),
+        ("query 'SELECT 1 AS n' -o out.log", b"n\n"),
+        ("runs export -o runs.jsonl.gz", b"\x1f\x8b"),
+    ],
+)
+def test_a_named_format_or_a_text_extension_is_written(folder, program, tmp_path, line, start):
+    done = program(*(words := shlex.split(line)), "--db", folder / "other.db")
+    assert done.returncode == 0 and (tmp_path / words[-1]).read_bytes().replace(b"\r", b"").startswith(start)
 
 
 def test_every_command_is_guarded():
