@@ -103,6 +103,27 @@ def code_outside(text: str, lines: Collection[int]) -> str:
     return ""
 
 
+def helpers(text: str, owners: Collection[str]) -> dict[str, list[str]]:
+    """Return for each of `owners` the other top-level definitions in `text` that it names, or that those do.
+
+    One owner is no helper of another, and neither is what only it names. Code that does not parse has no helpers.
+    """
+    defined = {}
+    with _PARSING, suppress(RecursionError, ValueError):
+        defined = module.definitions if (module := outline(text)) else {}
+    named = {
+        name: {each.id for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in defined}
+        for name, node in defined.items()
+    }
+    found = {}
+    for owner in owners:
+        reached = [owner]
+        for name in reached:
+            reached += sorted(named.get(name, set()).difference(reached, owners))
+        found[owner] = reached[1:]
+    return found
+
+
 class Located(NamedTuple):
     """A kernel or class in a text, from the line of its `def` or `class` to its last."""
 

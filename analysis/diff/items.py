@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import duckdb
 
 from ...store.sql import quoted
-from ..definitions import Code, Scanner, code_outside
+from ..definitions import Code, Scanner, code_outside, helpers
 
 _KEY = "entry_id[length(source) + 2:]"
 _ENTRIES = f"""SELECT entry_id, source, {_KEY}, path, entry_point, n_library_calls IS NOT NULL,
@@ -87,13 +87,13 @@ def compared_entries(old: str, new: str) -> str:
 def read_items(con: duckdb.DuckDBPyConnection, old: str, new: str) -> dict[str, list[Item]]:
     """Return the items of the compared entries, by source."""
     among, scanner = compared_entries(old, new), Scanner()
-    defined, facts = defaultdict(list), defaultdict[tuple[str, str], list[str]](list)
+    defined, facts = defaultdict(list), defaultdict[str, dict[str, list[str]]](dict)
     for entry_id, *row in con.execute(_DEFINITIONS.format(among)).fetchall():
         defined[entry_id].append(row)
     for fact, (owner, text, rows) in _FACTS.items():
         query = f"FROM (SELECT entry_id, {owner}, {text} AS text FROM {rows}) WHERE entry_id IN ({among}) ORDER BY ALL"
         for entry_id, name, value in con.execute(query).fetchall():
-            facts[entry_id, name] += [f"{fact}: {value}"] if value else []
+            facts[entry_id].setdefault(name, []).extend([f"{fact}: {value}"] if value else [])
     items: dict[str, list[Item]] = {old: [], new: []}
     entries = con.execute(_ENTRIES.format(among)).fetchall()
     versions = Counter(key for _, _, key, *_ in entries)
@@ -101,12 +101,23 @@ def read_items(con: duckdb.DuckDBPyConnection, old: str, new: str) -> dict[str, 
         path, lines = file or key, {line for _, _, line, _ in defined[entry_id]}
         host = code_outside(triton or python or "", lines) if file and not generated and versions[key] > 1 else ""
         items[source].append(Item(entry_id, key, path, "file", "", host_code=host))
+        of_helpers = _facts_of_helpers(python or "", {name for _, name, _, _ in defined[entry_id]}, facts[entry_id])
         for kind, name, line, text in defined[entry_id]:
             plain = name.partition("#")[0]
             code = Code(plain, text) if text else _code(scanner, python if kind == "module" else triton, plain, line)
             family = module if generated and kind != "module" else None
-            items[source].append(Item(entry_id, key, path, kind, name, line, code, family, facts[entry_id, name]))
+            known = facts[entry_id].get(name, []) + (of_helpers.get(name, []) if kind == "module" else [])
+            items[source].append(Item(entry_id, key, path, kind, name, line, code, family, known))
     return items
+
+
+def _facts_of_helpers(text: str, items: set[str], facts: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Return for each of `items` the `facts` of the functions and classes in `text` that it uses and are no items."""
+    if not items or not any(name and text.count(name) > 1 for name in facts.keys() - items):
+        return {}
+    return {
+        item: [fact for name in used for fact in facts.get(name, ())] for item, used in helpers(text, items).items()
+    }
 
 
 def _code(scanner: Scanner, text: str | None, name: str, line: int) -> Code | None:

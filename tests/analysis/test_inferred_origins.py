@@ -168,16 +168,40 @@ def test_diff_shows_a_change_to_host_code_but_not_to_its_layout(tmp_path):
         "tidied": IMPORTS + "import os\n" + SCALE + host.replace("n // 8", "(n//8)  # blocks"),
         "new": IMPORTS + FIXED + host.replace("n // 8", "triton.cdiv(n, 8)"),
     }
-    index = Index(tmp_path / "kernelindex.duckdb")
-    for name, text in versions.items():
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "ops.py").write_text(text)
-        index.add(tmp_path / name, name=name, workers=1)
+    index = index_versions(tmp_path, **versions)
     assert not len(index.diff("old", "tidied", lint=False))
     file, kernel = index.diff("old", "new", lint=False).dicts()
     assert (file["change"], file["kind"], file["path"], kernel["name"]) == ("changed", "file", "ops.py", "scale")
     edits = [line for line in file["patch"].split("\n")[2:] if line[0] in "+-"]
     assert edits == ["-        return n // 8", "+        return triton.cdiv(n, 8)"]
+
+
+def index_versions(folder, **versions):
+    index = Index(folder / "kernelindex.duckdb")
+    for name, text in versions.items():
+        (folder / name).mkdir()
+        (folder / name / "ops.py").write_text(text)
+        index.add(folder / name, name=name, workers=1)
+    return index
+
+
+def test_diff_counts_the_ops_of_a_helper_for_the_modules_that_use_it(tmp_path):
+    module = "class {}(torch.nn.Module):\n    def forward(self, x):\n        return {}\n"
+    others = "import torch\n" + module.format("Other", "x.cos()") + module.format("Outer", "Net()(x)")
+    helpers = "def inner(x):\n    return x.{}()\ndef helper(x):\n    return inner(x)\ndef unused(x):\n    x.tan()\n"
+    index = index_versions(
+        tmp_path,
+        inline=others + module.format("Net", "x.relu()"),
+        moved=others + helpers.format("relu") + module.format("Net", "helper(x)"),
+        edited=others + helpers.format("tanh") + module.format("Net", "helper(x)"),
+    )
+
+    def facts(old, new):
+        rows = (row for row in index.diff(old, new, lint=False) if row["kind"] == "module")
+        return {row["name"]: (row["facts_removed"], row["facts_added"]) for row in rows}
+
+    assert facts("inline", "moved") == {"Net": ([], [])}
+    assert facts("inline", "edited") == facts("moved", "edited") == {"Net": (["module op: relu"], ["module op: tanh"])}
 
 
 def test_diff_of_compiled_rows_pairs_kernels_within_their_module(sample_rows, tmp_path, program):
