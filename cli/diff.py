@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from .edits import shortened
 from .options import DEFAULT_DB, DEFAULT_WAIT, Db, Format, FormatOption, Output, Wait, Workers
 from .output import chosen, emit, say
 from .progress import reporting
@@ -54,4 +55,4 @@ def _summary(row: dict[str, Any]) -> _Summary:
     if len(details) > _MOST_DETAILS:
         details[_MOST_DETAILS - 1 :] = [f"and {len(details) - _MOST_DETAILS + 1} more: use --format json"]
     where = f"{row['kind']} {row['name']}\n{row['path']}:{row['line']}" if row["name"] else row["path"]
-    return _Summary(row["change"], where, "\n".join(details))
+    return _Summary(row["change"], where, "\n".join(shortened(details)))
