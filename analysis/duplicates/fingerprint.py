@@ -19,6 +19,7 @@ from .outline import Definition, Outline, outline, targets
 from .tokens import GLOBAL, KEYWORD, Token, Tokenizer, UserName
 
 Features = NDArray[np.uint32]  # sorted and unique
+NO_CODE = "none"  # both hashes of a text that has only comments. It is no module, and so a copy of none
 
 
 class Fingerprint(NamedTuple):
@@ -38,8 +39,9 @@ class Fingerprint(NamedTuple):
     @classmethod
     def of_unreadable(cls, text: str, name: str = "") -> "Fingerprint":
         """Hash the `name` and the raw tokens of a `text` that does not parse. It has no features."""
-        raw = (token for line in logical_lines(text) for token in (str(line.indent), *TOKEN.findall(line.text)))
-        return cls.of([name, *raw], [], [])
+        raw = [token for line in logical_lines(text) for token in (str(line.indent), *TOKEN.findall(line.text))]
+        found = cls.of([name, *raw], [], [])
+        return found if raw else found._replace(exact=NO_CODE, renamed=NO_CODE)
 
 
 def fingerprint(text: str, entry_point: str | None) -> Fingerprint:

@@ -13,20 +13,21 @@ from ...runtime.errors import KernelIndexError, first_line
 from ...runtime.interrupts import stopped_by
 from ...runtime.spool import Spool
 from .batches import Text
+from .fingerprint import NO_CODE
 
 BATCH_ROWS = 2_048  # that are passed between DuckDB and Python at a time
 MEMORY = "350MB"
 _SETTINGS = {"memory_limit": MEMORY, "threads": "2", "preserve_insertion_order": "false"}
 _IDLE_MEMORY = "32MB"
 _TEXTS_IN_MEMORY = 2**24  # bytes
-_TABLES = """
+_TABLES = f"""
 CREATE TABLE uses (entry_id VARCHAR, kernel_name VARCHAR, text_hash VARCHAR, source VARCHAR, position BIGINT);
 CREATE TABLE module_ops (entry_id VARCHAR, op VARCHAR);
 CREATE TABLE fingerprints (
     text_hash VARCHAR, exact VARCHAR, renamed VARCHAR, features UINTEGER[], core_features UINTEGER[]
 );
 CREATE VIEW modules AS SELECT uses.*, exact, renamed
-    FROM uses JOIN fingerprints USING (text_hash) WHERE kernel_name IS NULL;
+    FROM uses JOIN fingerprints USING (text_hash) WHERE kernel_name IS NULL AND exact <> '{NO_CODE}';
 CREATE VIEW kernels AS SELECT uses.*, exact, renamed
     FROM uses JOIN fingerprints USING (text_hash) WHERE kernel_name IS NOT NULL;
 """

@@ -10,6 +10,7 @@ import pytest
 from kernelindex.analysis import analyze as analysis
 from kernelindex.analysis.analyze import analyze
 from kernelindex.analysis.benchmark_problems import read_benchmark
+from kernelindex.analysis.filters import Filters
 from kernelindex.indexer.indexing import index
 from kernelindex.runtime.errors import KernelIndexError
 from kernelindex.store import IndexBusyError, reading
@@ -66,6 +67,19 @@ def checkout(tmp_path):
         (tmp_path / "bench" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "bench" / name).write_text(code, encoding="utf-8-sig", newline="\r\n")
     return tmp_path / "bench"
+
+
+def test_texts_without_code_are_not_duplicates_and_distinct_keeps_them(make_index):
+    texts = ["# def one(): pass", "# def other(): pass", "# def one(): pass", CODE[4], f"# a copy\n{CODE[4]}"]
+    rows = [{"uuid": n, "python_code": text, "triton_code": f"import triton\nN = {n}"} for n, text in enumerate(texts)]
+    analyze(db := make_index(rows))
+    grouped = "SELECT list(uuid ORDER BY uuid) FROM duplicates JOIN entries USING (entry_id) GROUP BY level, group_id"
+    assert select(db, grouped) == [([3, 4],)] * 3
+    for level in ("exact", "near"):
+        kept = Filters(distinct=level, keep_broken=True).sql()
+        assert select(db, f"SELECT list(uuid ORDER BY uuid) FROM entries WHERE entry_id IN ({kept})") == [
+            ([0, 1, 2, 3],)
+        ]
 
 
 def test_groups_do_not_depend_on_row_order_or_rest_on_shared_helpers(db, make_index):
