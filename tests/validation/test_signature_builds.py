@@ -60,6 +60,7 @@ KERNELS = {
     "rebound": ("tl.store(x, wrapped(max(REBOUND, 1)))", "compiles", ""),
     "some_sizes": ("if ON > 1000:\n    return\ntl.store(x, nowhere)", "unsupported", "missing_name"),
     "second_guess": ("tl.store(x, tl.load(x).to(tl.int16, bitcast=True))", "compiles", ""),
+    "tuple_of_pointers": ("tl.store(x[1], tl.load(x[0]))", "compiles", ""),
     "never_guessed": ("tl.static_assert(ON == 'a' + 'b')", "unsupported", "signature"),
     "other_vendor": ("tl.store(x, special(1.0))", "unsupported", "missing_package"),
     "other_package": ("tl.store(x, helper(1.0))", "unsupported", "missing_package"),
@@ -120,7 +121,7 @@ def test_the_same_file_gets_the_verdict_of_its_own_source(built):
 def test_show_has_the_summary_and_each_kernel(built, program):
     db = built / "index.duckdb"
     [row] = json.loads(program("show", "new:lib/many.py", "--db", db, "--format", "json").stdout)
-    assert row["verdict"][0]["status"] == "compile_error" and f"4 of {len(KERNELS)}" in row["verdict"][0]["detail"]
+    assert row["verdict"][0]["status"] == "compile_error" and f"5 of {len(KERNELS)}" in row["verdict"][0]["detail"]
     assert len(row["kernel_verdicts"]) == len(KERNELS)
     text = program("show", "new:lib/scale.py", "--db", db).stdout
     assert {"Kernel verdicts", "Compiled"} <= set(text.splitlines())

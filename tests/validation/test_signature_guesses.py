@@ -26,6 +26,10 @@ BY_USE = {
     "unrolled": ("N: tl.constexpr", "for i in tl.static_range(N):\n    " + STORE.format("i"), "2"),
     "unrolled_size": ("N: tl.constexpr", "for i in tl.static_range(N):\n    tl.store(out + tl.arange(0, N), i)", "4"),
     "descriptor": ("tiles", STORE.format("tiles.load([0, 0])"), "descriptor[2d]"),
+    "strides": ("strides", "tl.store(out + tl.arange(0, 16) * strides[2] + strides[0], 1)", "(int, int, int)"),
+    "unpacked": ("strides", "a, b = strides\ntl.store(out + tl.arange(0, 16) * a + b, 1)", "(int, int)"),
+    "pointers": ("xs", STORE.format("tl.load(xs[1] + tl.arange(0, 16))"), "(*float32, *float32)"),
+    "shape": ("SHAPE: tl.constexpr", "tl.store(out + tl.arange(0, SHAPE[1]), 1)", "(32, 32)"),
     "last_stride": ("s", "tl.make_tensor_descriptor(out, [8, 8], [8, s], [8, 8]).store([0, 0], 1.0)", "1"),
 }
 

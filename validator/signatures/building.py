@@ -140,6 +140,8 @@ class _Kernel:
 
             shape = [1] * (guess.value - 2) + [BLOCK] * min(guess.value, 2)
             return TensorDescriptor.from_tensor(torch.empty(shape), shape)
+        if guess.kind == "tuple":
+            return tuple(map(self._argument, guess.value))
         if guess.kind == "dtype":
             return getattr(tl, guess.value)
         return self._assembly.function(guess.value) if guess.kind == "function" else guess.value

@@ -26,8 +26,8 @@ _OPTIONS: dict[str, tuple[object, ...]] = {
 class Guess(NamedTuple):
     """One argument. A `number` is known only at run time, and `constant` is any literal that the compiler sees."""
 
-    kind: Literal["pointer", "descriptor", "number", "constant", "dtype", "function"]
-    value: Any  # a dtype's name in torch, a descriptor's rank, an example, the literal, or the `Function`
+    kind: Literal["pointer", "descriptor", "number", "constant", "dtype", "function", "tuple"]
+    value: Any  # a dtype's name in torch, a descriptor's rank, an example, the literal, the `Function`, or guesses
 
     def __str__(self) -> str:
         if self.kind == "pointer":
@@ -36,6 +36,8 @@ class Guess(NamedTuple):
             return type(self.value).__name__
         if self.kind == "function":
             return str(self.value.name)
+        if self.kind == "tuple":
+            return f"({', '.join(map(str, self.value))})"
         return {"dtype": "tl.{}", "descriptor": "descriptor[{}d]"}.get(self.kind, "{!r}").format(self.value)
 
 
@@ -104,6 +106,8 @@ def _by_use(name: str, uses: Uses, given: Passed) -> tuple[list[Guess], bool]:
     options = [value for keyword, values in _OPTIONS.items() if name in uses.passed_as(keyword) for value in values]
     if name in uses.unit_strides:
         return _constants([1]), False
+    if name in uses.tuples:
+        return _constants((size,) * uses.tuples[name] for size in _SIZES), False
     if name in uses.dtypes or any(guess.kind == "dtype" for guess in compared):
         return [*(Guess("dtype", dtype) for dtype in (*_FLOATS, "int32")), *compared], False
     if name in uses.sizes:
@@ -132,7 +136,17 @@ def _is_only_tested(name: str, uses: Uses) -> bool:
 
 
 def _argument(name: str, uses: Uses, given: Passed) -> Candidates:
-    """Return the candidates for a parameter that is no `constexpr`."""
+    """Return the candidates for a parameter that is no `constexpr`. The items of a tuple all get the same guess."""
+    if name not in uses.tuples:
+        return _single(name, uses, given)
+    written = [value.args for value in given.values if value.op == "tuple"]
+    items = _single(name, uses, Passed([item for args in written for item in args], complete=False)).guesses
+    length = max([uses.tuples[name], *map(len, written)])
+    tuples = [Guess("tuple", (item,) * length) for item in items]
+    return Candidates(_distinct([*tuples, *filter(None, map(_literal, given.values))]))
+
+
+def _single(name: str, uses: Uses, given: Passed) -> Candidates:
     if name in uses.descriptors:
         return Candidates((Guess("descriptor", uses.descriptors[name]),))
     if name in uses.unit_strides:  # a launch makes a constant of an integer that is 1

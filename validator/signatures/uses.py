@@ -15,6 +15,7 @@ _INDEX_ARITHMETIC = frozenset({"+", "-", "*", "expand", "to"})
 _INTEGER_ATOMICS = frozenset({"atomic_cas", "atomic_and", "atomic_or", "atomic_xor"})
 _DTYPE_POSITIONS = {"to": 1, "cast": 1, "zeros": 1, "full": 2, "pointer_type": 0}
 _DESCRIPTOR_METHODS = frozenset({".load", ".store", ".gather", ".scatter", ".atomic_add"})
+_UNKNOWN_LENGTH = 4  # of a tuple whose index is no literal
 
 
 def names_of(values: Iterable[Value]) -> set[str]:
@@ -62,6 +63,17 @@ class Uses:
         """The rank of each that is a tensor descriptor."""
         calls = (value for value in self.values if value.op in _DESCRIPTOR_METHODS and len(value.args) > 1)
         return {name: len(c.args[1].args) for c in calls if c.args[1].op == "tuple" for name in names_of(c.args[:1])}
+
+    @cached_property
+    def tuples(self) -> dict[str, int]:
+        """The least length of each that is a tuple, as `strides` in `strides[2]`."""
+        found: dict[str, int] = {}
+        for owner, *indexes in (value.args for value in self.values if value.op == "index"):
+            if owner.op == "parameter" and len(indexes) == 1 and indexes[0].op != "slice":
+                at = indexes[0].integer
+                length = _UNKNOWN_LENGTH if at is None else max(at + 1, -at)
+                found[owner.data] = max(found.get(owner.data, 0), length)
+        return found
 
     @cached_property
     def unit_strides(self) -> set[str]:
