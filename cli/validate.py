@@ -125,6 +125,8 @@ def _finish(report: "ValidationReport", time: bool) -> None:
         f"{report.judged + report.skipped:,} chosen = {report.judged:,} judged{run} + {report.skipped:,} "
         f"already judged with these settings and this environment{hint}"
     )
+    if report.without_triton:
+        say(f"{report.without_triton:,} of the unsupported simply have no Triton code, so there is nothing to judge.")
     if report.outranked:
         say(f"{report.outranked:,} keep their verdict from another run, which is better evidence (see `runs diff`).")
     if report.disk_full:

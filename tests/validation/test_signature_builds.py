@@ -118,6 +118,16 @@ def test_the_same_file_gets_the_verdict_of_its_own_source(built):
     assert old["status"] == "compile_error" and old["detail"].startswith("lib/constants.py:7: NameError")
 
 
+def test_the_summary_counts_the_files_without_triton_code(program, tmp_path):
+    model = "import torch\nclass Net(torch.nn.Module):\n    def forward(self, x):\n        return x\n"
+    for name in ("a.py", "b.py"):
+        (tmp_path / name).write_text(model)
+    Index(tmp_path / "kernelindex.duckdb").add(tmp_path / "*.py")
+    done = program("validate", "--backend", "compile", "--workers", 1, "--format", "json")
+    assert json.loads(done.stdout) == [{"status": "unsupported", "entries": 2}]
+    assert "2 of the unsupported simply have no Triton code" in done.stderr
+
+
 def test_show_has_the_summary_and_each_kernel(built, program):
     db = built / "index.duckdb"
     [row] = json.loads(program("show", "new:lib/many.py", "--db", db, "--format", "json").stdout)

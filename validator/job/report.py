@@ -25,6 +25,7 @@ class ValidationReport:
     launch_bound: int = 0  # the timings that measure launch overhead
     outranked: int = 0  # their row of `verdicts` comes from another run, which is better evidence
     disk_full: int = 0  # their worker met a full disk, so the next job judges them again
+    without_triton: int = 0  # they are `unsupported` because they have no Triton code
 
 
 def ranked(statuses: Mapping[str, int]) -> tuple[Count, ...]:

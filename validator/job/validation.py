@@ -130,13 +130,24 @@ def _report(
         latest = con.execute(_LATEST, [key]).fetchall()
     statuses: Counter[str] = Counter()
     timings: Counter[bool | None] = Counter()
-    for code_hash, status, _, launch_bound, _ in latest:
+    causes: Counter[str] = Counter()
+    for code_hash, status, cause, launch_bound, _ in latest:
         if entries := selection.entries(code_hash):
             statuses[status] += entries
+            causes[cause] += entries
             timings[launch_bound] += entries
     now = sum(map(selection.entries, new))
     timed = timings[True] + timings[False]
     outranked = sum(selection.entries(code_hash) for code_hash, *_, rank in latest if rank > 1)
-    disk_full = sum(selection.entries(code_hash) for code_hash, _, cause, *_ in latest if cause == DISK_FULL)
     skipped = statuses.total() - now
-    return ValidationReport(run_id, now, skipped, ranked(statuses), timed, timings[True], outranked, disk_full)
+    return ValidationReport(
+        run_id,
+        now,
+        skipped,
+        ranked(statuses),
+        timed,
+        timings[True],
+        outranked,
+        causes[DISK_FULL],
+        causes["no_triton_code"],
+    )
