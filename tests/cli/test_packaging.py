@@ -22,7 +22,9 @@ def test_a_wheel_is_complete_and_runs_outside_the_checkout(tmp_path):
     for name in tracked:
         (tmp_path / "copy" / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / "copy" / name)
-    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "copy", cwd=tmp_path)
+    build = (sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "copy")
+    built = subprocess.run(build, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, cwd=tmp_path)
+    assert built.returncode == 0 and "would be ignored" not in built.stdout, built.stdout
     [wheel] = tmp_path.glob("*.whl")
     packages = {name.split("/")[0] for name in tracked if name.endswith("/__init__.py")} - {"tests", "benchmarks"}
     with zipfile.ZipFile(wheel) as archive:
