@@ -6,6 +6,7 @@ import platform
 import subprocess
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -13,7 +14,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from . import patches
-from .backends import backend_class
+from .backends import backend_class, building
 from .backends.base import Backend, forget_modules
 from .records import Derivation, Environment, KernelFile, Settings, Supervisor, Task, Verdict
 
@@ -29,9 +30,12 @@ def preload(backend: str, command: str = "validate") -> None:
     os.environ.update(_NO_CUDA_YET)
     warnings.simplefilter("ignore")
     backend_class(backend).preload()
-    if backend == "gpu":
-        _driver()
-    import_module("torch._inductor.select_algorithm")
+    with ThreadPoolExecutor() as threads:  # they wait for files and programs, so they cost the imports no time
+        if backend != "interpreter":
+            threads.submit(building.hash_installation)
+        if backend == "gpu":
+            threads.submit(_driver)
+        import_module("torch._inductor.select_algorithm")
     import_module("torch._inductor.runtime.triton_helpers")
     import_module(".checking.row", __package__)
     with suppress(ModuleNotFoundError):  # a reproducer does not carry it

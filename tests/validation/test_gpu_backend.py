@@ -1,5 +1,6 @@
 """The parts of the gpu back end that need no GPU."""
 
+import ast
 import sys
 import weakref
 
@@ -50,6 +51,12 @@ def test_equal_kernels_share_a_cache_key_whatever_their_name_and_line(gpu):
     assert first == moved != other
 
 
+def test_equal_kernels_share_a_cache_key_wherever_their_parameters_wrap(gpu):
+    backend, wrapped = gpu(), program().replace("out_ptr0, xnumel,\n   ", "out_ptr0,\n    xnumel,")
+    assert wrapped != program()
+    assert backend.load(wrapped).kernel.cache_key == backend.load(program()).kernel.cache_key
+
+
 def test_a_forgotten_module_lets_go_of_its_tensors_although_triton_keeps_its_kernels(gpu):
     table = weakref.ref(gpu().load(f"{program()}\nimport torch\ntable = torch.ones(1)").table)
     forget_modules()
@@ -60,7 +67,9 @@ def test_only_the_names_of_inductor_kernels_change():
     rest = "\ntriton_helpers.maximum, triton_poi_fused_0_size\n" + KERNEL.format(name="by_hand", value=1)
     renamed = building.named_by_body(program() + rest)
     name = renamed.split("def ")[1].partition("(")[0]
-    assert name.startswith("kernel_") and renamed == program(name) + rest
+    assert name.startswith("kernel_")
+    assert ast.dump(ast.parse(renamed)) == ast.dump(ast.parse(program(name) + rest))
+    assert renamed.split("\n")[7:] == (program(name) + rest).split("\n")[7:]  # the body keeps its line numbers
 
 
 def test_a_kernel_at_the_end_of_a_file_gets_the_same_name():

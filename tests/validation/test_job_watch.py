@@ -153,8 +153,8 @@ def test_workers_are_spread_over_every_device():
 def test_the_solutions_of_a_problem_share_one_judge_process():
     together = threading.Barrier(4)
     server = Scripted(lambda *_: together.wait(30) >= 0 and Verdict("pass"))
-    assert len(statuses(server.pool(4), [SOLUTION._replace(code_hash=name) for name in "abcd"], 4)) == 4
-    assert server.judges() == ["0"]
+    assert len(statuses(pool := server.pool(4), [SOLUTION._replace(code_hash=name) for name in "abcd"], 4)) == 4
+    assert [slot.worker.rows for slot in pool._devices[0].slots if slot.worker and slot.worker.rows] == [4]
 
 
 def test_rows_are_admitted_by_their_memory_and_a_second_shortage_is_tried_alone():

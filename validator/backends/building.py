@@ -12,26 +12,39 @@ from typing import Any
 from ..patches import Patch, temporary
 
 _REUSES = 50  # builds per MLIR context; a context never frees a constant, so it must be replaced in the end
+_HEADER = re.compile(r"^(@triton\.jit\ndef triton_\w+)(\([\w\s,.:]*\))", re.MULTILINE)
 _KERNEL = re.compile(r"^@triton\.jit\ndef (triton_\w+)(\(.*?\n)(?=[^\s)]|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def preload() -> None:
-    """Do what Triton leaves until a first launch, so that forked workers inherit it: hashing and importing."""
-    with suppress(ImportError, AttributeError):
-        import_module("triton.runtime.cache").triton_key()
+    """Import what Triton leaves until a first launch, so that forked workers inherit it."""
+    with suppress(ImportError):
         import_module("triton.experimental.gluon.nvidia.hopper")
 
 
-def named_by_body(code: str) -> str:
-    """Return `code` with each Inductor kernel renamed after a hash of its parameters and body.
+def hash_installation() -> None:
+    """Have Triton hash its own files for its cache keys, so that forked workers inherit the result."""
+    with suppress(ImportError, AttributeError):
+        import_module("triton.runtime.cache").triton_key()
 
-    Triton's cache key includes a kernel's name, so equal kernels share a build only if their names are equal.
+
+def named_by_body(code: str) -> str:
+    """Return `code` with each Inductor kernel's parameters on one line, and its name a hash of those and its body.
+
+    Triton's cache key includes a kernel's text, so equal kernels share a build only if their headers are equal.
     """
+    code = _HEADER.sub(_on_one_line, code)
     names = {
         name: f"kernel_{hashlib.sha256(rest.rstrip().encode()).hexdigest()[:12]}"
         for name, rest in _KERNEL.findall(code)
     }
     return re.sub(r"\btriton_\w+", lambda match: names.get(match[0], match[0]), code)
+
+
+def _on_one_line(header: re.Match[str]) -> str:
+    """Blank lines above it keep the line numbers of the body."""
+    parameters = re.sub(r"\s*([,.:()])\s*", r"\1", header[2])
+    return "\n" * (header[2].count("\n") - parameters.count("\n")) + header[1] + parameters
 
 
 def check_shared_builds(patch: Patch) -> None:

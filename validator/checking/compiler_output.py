@@ -9,6 +9,7 @@ import ast
 import copy
 import keyword
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from ..launch_grids import DEFINITIONS
@@ -51,12 +52,16 @@ def is_compiler_output(python: str, triton: str, entry_point: str) -> bool:
     except (SyntaxError, ValueError, RecursionError):
         return False
     kernels = {node.name for node in body if isinstance(node, ast.FunctionDef) and _is_kernel(node)}
-    shared = {_renamed(node, entry_point) for node in reference} | _ported()
-    members = {
-        _renamed(part, entry_point) for node in reference if _is_class(node, entry_point) for part in _parts(node)
-    }
+    members = [part for node in reference if _is_class(node, entry_point) for part in _parts(node)]
+    definitions = map(ast.unparse, reference if "namedtuple" in python.lower() else ())
+    tuples = {match[1] or match[2] for match in map(_NAMED_TUPLE.match, definitions) if match}
+    parts = (part for node in body if _is_class(node, f"{entry_point}New") for part in _parts(node))
+    forwards = {part for part in parts if _is_forward(part, tuples)}
+    spelled = cache(lambda node: ast.dump(node).replace(f"{entry_point}New", entry_point))
 
-    tuples = {match[1] or match[2] for node in reference if (match := _NAMED_TUPLE.match(ast.unparse(node)))}
+    def is_among(node: ast.AST, others: Iterable[ast.AST]) -> bool:
+        alike = (each for each in others if _heading(each, entry_point) == _heading(node, entry_point))
+        return any(spelled(each) == spelled(node) for each in alike)
 
     def known(node: ast.stmt) -> bool:
         if isinstance(node, ast.FunctionDef) and node.name in kernels:
@@ -64,18 +69,29 @@ def is_compiler_output(python: str, triton: str, entry_point: str) -> bool:
         if isinstance(node, ast.FunctionDef) and node.name == "call":
             return _is_call(node, kernels)
         if _is_class(node, f"{entry_point}New"):
-            return all(_is_forward(part, tuples) or _renamed(part, entry_point) in members for part in _parts(node))
-        return _renamed(node, entry_point) in shared or _is_header(node) or _is_literal_tensor(node)
+            return all(part in forwards or is_among(part, members) for part in _parts(node))
+        return _is_header(node) or is_among(node, [*reference, *_ported()]) or _is_literal_tensor(node)
 
-    parts = (part for node in body if _is_class(node, f"{entry_point}New") for part in _parts(node))
-    return any(_is_forward(part, tuples) for part in parts) and all(map(known, body))
+    return bool(forwards) and all(map(known, body))
 
 
 @cache
-def _ported() -> set[str]:
+def _ported() -> list[ast.stmt]:
     """The definitions that porting adds."""
     parsed = (ast.parse(text.format(name=name)) for name, text in DEFINITIONS.items())
-    return {ast.dump(_without_idle_statements(module).body[0]) for module in parsed}
+    return [_without_idle_statements(module).body[0] for module in parsed]
+
+
+def _walk(root: ast.AST) -> list[ast.AST]:
+    """The nodes of `ast.walk`, without the children of names and constants, in a third of its time."""
+    for node in (nodes := [root]):
+        if type(node) is not ast.Name and type(node) is not ast.Constant:
+            for value in vars(node).values():
+                if type(value) is list:
+                    nodes += [each for each in value if isinstance(each, ast.AST)]
+                elif isinstance(value, ast.AST):
+                    nodes.append(value)
+    return nodes
 
 
 def _without_idle_statements(module: ast.Module) -> ast.Module:
@@ -91,7 +107,7 @@ def _without_idle_statements(module: ast.Module) -> ast.Module:
 
 
 def _only_reads(node: ast.stmt) -> bool:
-    parts = list(ast.walk(node))
+    parts = _walk(node)
     calls = (_dotted(part.func).rpartition(".")[2] for part in parts if isinstance(part, ast.Call))
     return all(name in _QUERIES for name in calls) and not any(isinstance(part, _NEVER) for part in parts)
 
@@ -114,8 +130,9 @@ def _parts(node: ast.AST) -> list[ast.AST]:
     return list(ast.iter_child_nodes(node))
 
 
-def _renamed(node: ast.AST, entry_point: str) -> str:
-    return ast.dump(node).replace(f"{entry_point}New", entry_point)
+def _heading(node: ast.AST, entry_point: str) -> tuple[type, str]:
+    """What two nodes share if one is a copy of the other. It is quicker to compare than their whole trees."""
+    return type(node), (getattr(node, "name", None) or "").replace(f"{entry_point}New", entry_point)
 
 
 def _is_kernel(node: ast.FunctionDef) -> bool:
@@ -128,7 +145,7 @@ def _is_forward(node: ast.AST, tuples: set[str]) -> bool:
         return False
     node = copy.copy(node)
     node.body = [statement for statement in node.body if not _is_assertion(statement)]
-    calls = [part for part in ast.walk(node) if isinstance(part, ast.Call)]
+    calls = [part for part in _walk(node) if isinstance(part, ast.Call)]
     names = [ast.unparse(call.func) for call in calls]
     # `getattr` only reaches a submodule or a tensor, under a name that no attribute can spell.
     reached = [call.args[1:] for call, name in zip(calls, names, strict=True) if name == "getattr"]
@@ -143,8 +160,8 @@ def _is_odd_name(node: ast.expr) -> bool:
 
 def _is_assertion(node: ast.stmt) -> bool:
     """Whether `node` only asserts something of values that are already there."""
-    calls = (part for part in ast.walk(node) if isinstance(part, ast.Call))
-    plain = not any(isinstance(part, _NEVER) for part in ast.walk(node))
+    calls = (part for part in _walk(node) if isinstance(part, ast.Call))
+    plain = not any(isinstance(part, _NEVER) for part in _walk(node))
     return isinstance(node, ast.Assert) and plain and all(ast.unparse(call.func) == "float" for call in calls)
 
 
@@ -152,19 +169,19 @@ def _is_literal_tensor(node: ast.stmt) -> bool:
     """Whether `node` gives a name of its own to a tensor whose values it lists."""
     if not (isinstance(node, ast.Assign) and re.match(r"\w*constant\w* = torch\.tensor\(", ast.unparse(node))):
         return False
-    parts = list(ast.walk(node.value))
+    parts = _walk(node.value)
     calls = all(_CONSTANT_CALL.fullmatch(_dotted(part.func)) for part in parts if isinstance(part, ast.Call))
     return calls and not any(isinstance(part, _NEVER) for part in parts)
 
 
 def _computes(function: ast.FunctionDef) -> bool:
     """Whether `function` applies an operator to a name that may be a tensor: any that is not set to a number."""
-    nodes = list(ast.walk(function))
+    nodes = _walk(function)
     constant = {n.targets[0] for n in nodes if isinstance(n, ast.Assign) and _is_number(n.value)}
     stored = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
     others = {node.id for node in stored if node not in constant} | {n.arg for n in nodes if isinstance(n, ast.arg)}
     numbers = {"max", "min", "float", *(node.id for node in stored)} - others
-    operands = (part for node in nodes if _is_operation(node) for part in ast.walk(node))
+    operands = (part for node in nodes if _is_operation(node) for part in _walk(node))
     measured = {n.value for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("size", "storage_offset")}
     return any(isinstance(part, ast.Name) and part.id not in numbers and part not in measured for part in operands)
 
@@ -190,8 +207,8 @@ def _is_header(node: ast.stmt) -> bool:
 
 def _is_plain(function: ast.FunctionDef, allowed: re.Pattern[str], kernels: set[str]) -> bool:
     """Whether `function` only binds local names, and calls only `kernels` and the functions that `allowed` matches."""
-    called, bound = set(), {argument.arg for argument in ast.walk(function.args) if isinstance(argument, ast.arg)}
-    for node in ast.walk(function):
+    called, bound = set(), {argument.arg for argument in _walk(function.args) if isinstance(argument, ast.arg)}
+    for node in _walk(function):
         if isinstance(node, ast.Name):
             bound.update([node.id] * isinstance(node.ctx, ast.Store))
         elif isinstance(node, ast.Call):

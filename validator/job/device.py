@@ -72,23 +72,29 @@ class Device:
         return len(self.slots) - sum(slot.users for slot in self.slots)
 
     def open(self) -> Worker:
-        """Start the first judge process. The GPU's free memory at that time is what the rows share."""
-        worker = self.slots[0].worker = Worker(self._server, self._name, self._limits.memory)
+        """Start the first judge process. The GPU's free memory at that time is what the rows share.
+
+        A GPU is slow to start processes, so there one for every two rows starts beside it.
+        """
+        for slot in self.slots[1 : len(self.slots) // 2] if self._name else ():
+            threading.Thread(target=self._start_ahead, args=(slot,), daemon=True).start()
+        try:
+            worker = self.slots[0].worker = Worker(self._server, self._name, self._limits.memory)
+        except BaseException:
+            self._closed.set()
+            raise
         if free := worker.free_memory:
             contexts = 2 * len(self.slots) + self._spares.kept + 1
             self._ledger.capacity = max(free - contexts * _CONTEXT_BYTES, _MIN_CAPACITY * free)
         return worker
 
-    def warm(self) -> None:
-        """Start processes in the background, so that a batch of rows need not wait for theirs."""
-        self._spares.warm()
-        if self._name:
-            threading.Thread(target=self._start_judges, args=(self.slots[: len(self.slots) // 2],), daemon=True).start()
-
-    def _start_judges(self, slots: list[WorkerSlot]) -> None:
+    def _start_ahead(self, slot: WorkerSlot) -> None:
         with suppress(KernelIndexError):  # a row that needs one tries again
-            for slot in slots:
-                self._worker(slot)
+            self._worker(slot)
+
+    def warm(self) -> None:
+        """Start solution processes in the background, so that a batch of rows need not wait for theirs."""
+        self._spares.warm()
 
     def release(self, slot: WorkerSlot) -> None:
         """Take note that a row has left `slot`."""
