@@ -1,7 +1,8 @@
 """Measures rows judged per second: `python benchmarks/validation.py CORPUS --baseline COMMIT`.
 
 It times the whole `kernelindex validate` command, with its start-up and the merge, from an empty Triton cache. With
-`--baseline`, that commit then indexes and judges the same rows. This executes the corpus's code.
+`--baseline`, that commit then indexes and judges the same rows. With `--repeat`, the two take turns at going first.
+This executes the corpus's code.
 """
 
 import argparse
@@ -60,19 +61,31 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=cores())
     parser.add_argument("--baseline", metavar="COMMIT", help="also measure this commit")
     parser.add_argument("--keep-db", type=Path, metavar="PATH", help="keep the index, with its verdicts, here")
+    parser.add_argument("--repeat", type=int, default=1, help="runs of each side")
     options = parser.parse_args()
     if options.keep_db and options.keep_db.exists():
         parser.error(f"{options.keep_db} exists, and the benchmark needs a new index")
     with tempfile.TemporaryDirectory() as name:
         folder, settings = Path(name), (options.backend, options.workers)
-        ours = validated(options.corpus, options.keep_db or folder / "index.duckdb", *settings)
-        print(f"kernelindex: {ours}", flush=True)
-        if options.baseline:
-            package = unpack_commit(options.baseline, folder)
-            theirs = validated(options.corpus, folder / "baseline.duckdb", *settings, package)
-            print(f"{options.baseline}: {theirs}, {theirs.seconds / ours.seconds:.2f} times as long")
-            for entry_id, status in sorted(ours.statuses.items() - theirs.statuses.items()):
-                print(f"{entry_id}: {status}, where the baseline has {theirs.statuses.get(entry_id)}")
+        sides: dict[str, Path | None] = {"kernelindex": None}
+        sides |= {options.baseline: unpack_commit(options.baseline, folder)} if options.baseline else {}
+        runs: dict[str, list[Validated]] = {side: [] for side in sides}
+        for turn in range(options.repeat):
+            for number, side in list(enumerate(sides))[:: -1 if turn % 2 else 1]:
+                db = (number == turn == 0 and options.keep_db) or folder / f"{turn}-{number}.duckdb"
+                runs[side].append(validated(options.corpus, db, *settings, sides[side]))
+                print(f"{side}: {runs[side][-1]}", flush=True)
+    if options.baseline:
+        compare(*runs.values())
+
+
+def compare(ours: list[Validated], theirs: list[Validated]) -> None:
+    """Print the ratio of the total times, and each entry to which two runs of a turn give different statuses."""
+    ratio = sum(run.seconds for run in theirs) / sum(run.seconds for run in ours)
+    print(f"The baseline takes {ratio:.2f} times as long.")
+    for our, their in zip(ours, theirs, strict=True):
+        for entry_id, status in sorted(our.statuses.items() - their.statuses.items()):
+            print(f"{entry_id}: {status}, where the baseline has {their.statuses.get(entry_id)}")
 
 
 if __name__ == "__main__":
