@@ -7,7 +7,9 @@ import weakref
 import pytest
 import torch
 import triton
+from triton.backends.compiler import GPUTarget
 from triton.backends.nvidia import driver
+from triton.compiler import ASTSource
 
 from kernelindex.validator import patches
 from kernelindex.validator.backends import building
@@ -88,6 +90,22 @@ def test_without_speed_patches_kernels_stay_as_written(gpu):
 )
 def test_builds_are_lean_unless_they_are_read_or_timed(gpu, settings, more, lean):
     assert ("run" in vars(gpu(**settings).load(program() + more).kernel)) == lean
+
+
+@pytest.mark.parametrize("lean", [False, True])
+def test_quick_cache_writes_give_the_same_build_and_leave_nothing_else(gpu, tmp_path, monkeypatch, lean):
+    def built(fast):
+        monkeypatch.setenv("TRITON_CACHE_DIR", str(cache := tmp_path / str(fast)))
+        source = ASTSource(kernel, {"out_ptr0": "*i32", "xnumel": "i32", "XBLOCK": "constexpr"}, {"XBLOCK": 4})
+        assert patches.speed_up("quick_cache_writes", building.quick_cache_writes, fast) == fast
+        triton.compile(source, GPUTarget("cuda", 90, 32))
+        cached = triton.compile(source, GPUTarget("cuda", 90, 32))
+        return dict(cached.asm), sorted(path.name for path in cache.glob("*/*"))
+
+    kernel = gpu(speed_patches=False).load(program()).kernel
+    monkeypatch.setenv("TRITON_STORE_BINARY_ONLY", str(int(lean)))
+    (stages, files), quick = built(False), built(True)
+    assert quick == (stages | {"source": ""} if lean else stages, files)
 
 
 def test_an_imported_kernel_is_left_alone(gpu):

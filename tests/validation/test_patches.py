@@ -20,7 +20,7 @@ SPEED_PATCHES = {
     "interpreter": {"dtype_cache", "no_width_check"},
     "gpu": {
         *("blocking_sync", "lean_builds", "libdevice_excerpt", "one_device_query", "one_work_queue"),
-        *("shared_builds", "tf32_screening"),
+        *("quick_cache_writes", "shared_builds", "tf32_screening"),
     },
 }
 MISFITS = {

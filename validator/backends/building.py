@@ -7,7 +7,9 @@ from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from itertools import repeat
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ..patches import Patch, temporary
 
@@ -98,6 +100,23 @@ def make_lean(kernel: Any) -> None:
             return run(*args, **{"sanitize_overflow": False, **options})
 
     Patch().replace(kernel, "run", launch)
+
+
+def quick_cache_writes(patch: Patch) -> None:
+    """Save each file of Triton's cache without a temporary folder. A lean build does not save its first IR either."""
+    from triton import knobs
+    from triton.runtime.cache import FileCacheManager
+
+    def put(manager: Any, data: object, filename: str, binary: bool = True) -> str:
+        if filename.endswith(".source") and knobs.compilation.store_binary_only:
+            data = b""
+        path = Path(manager.cache_dir, filename)
+        draft = path.with_name(f"tmp.{uuid4().hex}")
+        draft.write_bytes(data if isinstance(data, bytes) else str(data).encode())
+        return str(draft.replace(path))
+
+    patch.require(knobs.compilation, "store_binary_only")
+    patch.replace(FileCacheManager, "put", put, "self, data, filename, binary")
 
 
 def unoptimised_stubs(patch: Patch) -> None:

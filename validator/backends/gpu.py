@@ -43,6 +43,7 @@ class Gpu(Backend):
         patches.speed_up("unoptimised_stubs", building.unoptimised_stubs, untimed)
         self._lean_builds = patches.speed_up("lean_builds", building.check_lean_builds, untimed)
         self._shared_builds = patches.speed_up("shared_builds", building.check_shared_builds, fast)
+        patches.speed_up("quick_cache_writes", building.quick_cache_writes, fast)
         patches.speed_up("one_device_query", _one_device_query, fast)
         exact = not settings.tf32 and settings.preset != "kernelbench"
         self.screens = patches.speed_up("tf32_screening", _check_screening, untimed and exact)
