@@ -1,5 +1,6 @@
 """Self-contained solutions share a process on a GPU. Without one, these tests make the interpreter do the same."""
 
+import math
 import os
 import signal
 import time
@@ -8,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from kernelindex.api import Judge
-from kernelindex.validator.job import pool
+from kernelindex.validator.job import device, pool
 from kernelindex.validator.job.worker import SolutionProcess
 
 BACKEND = os.environ.get("KERNELINDEX_TEST_BACKEND", "interpreter")
@@ -43,7 +44,7 @@ def answer(factor="2", setup="", allocate="torch.empty_like(x)"):
 
 
 @contextmanager
-def judging(**settings):
+def judging(slow_retry=math.inf, **settings):
     """Give a function that returns an answer's status, and for each attempt how many rows its process has had."""
     attempts, connect = [], SolutionProcess.connect
 
@@ -58,6 +59,7 @@ def judging(**settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pool, "_REUSING", (BACKEND,))
         patch.setattr(pool, "_Compiler", lambda *_: None)  # its builds have processes too
+        patch.setattr(device, "_SLOW_RETRY", slow_retry)
         patch.setattr(SolutionProcess, "connect", counted)
         with Judge(BACKEND, workers=1, **settings) as judge:
             yield judged
@@ -73,6 +75,13 @@ def test_only_sound_and_self_contained_solutions_leave_their_process_to_the_next
         assert judged(answer("3")) == ("mismatch", [6, 1])  # judged again, in a new process
         assert judged(answer("4")) == ("mismatch", [1])
         assert judged(answer()) == ("pass", [1])
+
+
+def test_after_a_slow_retry_only_that_problems_answers_start_in_new_processes():
+    with judging(slow_retry=0) as judged:
+        assert [judged(answer()), judged(answer("3"))] == [("pass", [1]), ("mismatch", [2, 1])]
+        assert [judged(answer()), judged(answer("4"))] == [("pass", [1]), ("mismatch", [1])]
+        assert judged(answer(), f"{REFERENCE}\n# another") == ("pass", [2])
 
 
 @pytest.mark.parametrize(("setup", "rows"), [("import os", 2), ("torch.tanh = torch.sin", 1)])

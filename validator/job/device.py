@@ -3,6 +3,7 @@
 import math
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
@@ -19,6 +20,7 @@ T = TypeVar("T")
 _RETRY_DELAYS = (0.5, 2.0, 8.0)  # seconds between tries to start a process; another row may be filling the GPU
 _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loaded
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
+_SLOW_RETRY = 2.0  # seconds; a new process for each of a problem's answers then costs less than judging some twice
 _SOUND_CAUSES = ("no_wrapper", "no_launch", "NameError", "TypeError", "AttributeError")
 
 
@@ -48,6 +50,7 @@ class WorkerSlot:
     def __init__(self) -> None:
         self.worker: Worker | None = None
         self.problem: object = None
+        self.slow_to_retry: object = None  # a problem whose answers get no used solution process
         self.users = 0
         self.lock = threading.Lock()  # held while the worker is started
 
@@ -119,7 +122,9 @@ class Device:
         """
         attempt, again = self._attempt(slot, task, 1), task._replace(is_retry=True)
         if attempt.may_blame_a_shortcut():
-            attempt = self._attempt(slot, again, 1)
+            start, attempt = time.monotonic(), self._attempt(slot, again, 1)
+            if time.monotonic() - start > _SLOW_RETRY:
+                slot.slow_to_retry = slot.problem
         if attempt.verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
             attempt = self._on_its_own(again, 1)
             if attempt.verdict.cause == "out_of_memory":
@@ -143,7 +148,8 @@ class Device:
         def connect(self_contained: bool) -> tuple[SolutionProcess, socket.socket]:
             if taken:
                 raise ValueError("a row has one solution")
-            taken.append(self._patiently(lambda: self._spares.take(self_contained and not task.is_retry)))
+            needs_new = task.is_retry or (slot.problem is not None and slot.problem == slot.slow_to_retry)
+            taken.append(self._patiently(lambda: self._spares.take(self_contained and not needs_new)))
             return taken[0], taken[0].connect(self_contained and self._reuses)
 
         try:
