@@ -1,13 +1,17 @@
 """What `watch` finds out about a call's launches, with plain functions in place of kernels."""
 
+import _thread
+import queue
 import random
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 import torch
 
+from kernelindex.validator import patches
 from kernelindex.validator.checking.outcome import Outcome
 from kernelindex.validator.solution.launches import GuardBands, Launch
+from kernelindex.validator.solution.threads import follow_new_threads
 from kernelindex.validator.solution.watching import watch
 
 COPIES = {
@@ -64,3 +68,13 @@ def test_guard_bands_see_a_stray_write_in_a_watched_call():
 
     OneLaunch(past_the_end, 8).watched(run=(bands := GuardBands()), sampled=True)
     assert bands.stray_write == "kernel writes 4 bytes past the end of a tensor"
+
+
+def test_a_thread_is_watched_once_however_many_rows_its_process_has_had(monkeypatch):
+    monkeypatch.setattr(patches, "_applied", {})
+    modes = queue.Queue()
+    for _ in range(3):
+        follow_new_threads()
+    with closing(patches._applied["thread_watch"]):
+        _thread.start_new_thread(lambda: modes.put(torch._C._len_torch_dispatch_stack()), ())
+        assert modes.get(timeout=30) == 1

@@ -29,8 +29,8 @@ def in_all_threads(functions: overrides.TorchFunctionMode, ops: _python_dispatch
 
 def follow_new_threads() -> None:
     """Have each thread that starts from now on obey `in_all_threads`, for as long as it lives."""
-    start: Any = _thread.start_new_thread
     with patches.required("thread_watch") as patch:
+        start: Any = _thread.start_new_thread  # Python's own, now that an earlier row's patch is gone
         patch.replace(threading.Thread, "_bootstrap_inner", _followed(vars(threading.Thread)["_bootstrap_inner"]))
         for name in ("start_new_thread", "start_new"):
             patch.add(_thread, name, lambda function, *rest: start(_followed(function), *rest))
