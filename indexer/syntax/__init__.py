@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .blocks import Source, Statement, descend, parse
+    from .blocks import Source, Statement, check, descend, parse
 
-__all__ = ["Source", "Statement", "descend", "parse"]
+__all__ = ["Source", "Statement", "check", "descend", "parse"]
 
 
 def __getattr__(name: str) -> object:

@@ -83,6 +83,9 @@ def parse(text: str, lazily: bool = False) -> Source:
     return Source(body, "line {}: {}".format(*min(builder.errors, key=lambda e: e[0])) if builder.errors else None)
 
 
+check = parse  # another name that the package exports
+
+
 def descend(body: Iterable[Statement]) -> Iterator[Statement]:
     """Yield every statement in `body`, at any depth, in source order."""
     return iter(_flattened(body, []))
