@@ -100,12 +100,7 @@ def _parsed(path: str, text: str) -> Source:
 
 def _aliases(module: Module, name: str) -> set[str]:
     """Return the globals of `module` that may be `name` or return it."""
-    return {
-        alias
-        for alias, bindings in module.bindings.items()
-        for statement, source, _ in bindings
-        if (source.name == name if source else _may_give(module, statement, name))
-    } - {"__all__"}
+    return set(module.made_from(name, lambda statement: _may_give(module, statement, name))) - {"__all__"}
 
 
 def _may_give(module: Module, statement: Statement, name: str) -> bool:

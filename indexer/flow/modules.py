@@ -141,6 +141,14 @@ class Module:
                 return each
         return found[0] if found else None
 
+    def made_from(self, name: str, may_give: Callable[[Statement], bool]) -> list[str]:
+        """Return the globals that import `name`, or that another statement binds which `may_give` it."""
+        return [
+            bound
+            for bound, bindings in self.bindings.items()
+            if any(source.name == name if source else may_give(statement) for statement, source, _ in bindings)
+        ]
+
     def jit_functions(self) -> list[Function]:
         """Return its kernels and device functions."""
         return [function for function in self.functions.values() if function.is_jit]

@@ -47,10 +47,4 @@ def stands_for(module: Module, name: str, function: Function) -> bool:
 
 def _made_from(module: Module, name: str) -> list[str]:
     """Return the globals that import `name` with `as`, or whose assignment has `name` in it."""
-    found = (
-        bound
-        for bound, bindings in module.bindings.items()
-        for statement, source, _ in bindings
-        if (source.name == name if source else not statement.keyword and has_word(statement.line.text, name))
-    )
-    return list(dict.fromkeys(found))
+    return module.made_from(name, lambda statement: not statement.keyword and has_word(statement.line.text, name))
