@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -116,6 +117,7 @@ def _blocking_sync(_: patches.Patch) -> None:
 def _one_device_query(patch: patches.Patch) -> None:
     """Ask the driver for the size of shared memory alone. Triton also asks for clock rates, which waits for others."""
 
+    @cache
     def max_shared_mem(device: int) -> int:
         cuda_driver.call("cuDeviceGetAttribute", ctypes.byref(size := ctypes.c_int()), _MAX_SHARED_MEMORY, device)
         return size.value

@@ -83,7 +83,7 @@ def _ported() -> list[ast.stmt]:
 
 
 def _walk(root: ast.AST) -> list[ast.AST]:
-    """The nodes of `ast.walk`, without the children of names and constants, in a third of its time."""
+    """The nodes of `ast.walk`, without the children of names and constants. It is quicker."""
     for node in (nodes := [root]):
         if type(node) is not ast.Name and type(node) is not ast.Constant:
             for value in vars(node).values():
@@ -160,9 +160,11 @@ def _is_odd_name(node: ast.expr) -> bool:
 
 def _is_assertion(node: ast.stmt) -> bool:
     """Whether `node` only asserts something of values that are already there."""
-    calls = (part for part in _walk(node) if isinstance(part, ast.Call))
-    plain = not any(isinstance(part, _NEVER) for part in _walk(node))
-    return isinstance(node, ast.Assert) and plain and all(ast.unparse(call.func) == "float" for call in calls)
+    if not isinstance(node, ast.Assert):
+        return False
+    parts = _walk(node)
+    calls = (ast.unparse(part.func) for part in parts if isinstance(part, ast.Call))
+    return all(name == "float" for name in calls) and not any(isinstance(part, _NEVER) for part in parts)
 
 
 def _is_literal_tensor(node: ast.stmt) -> bool:

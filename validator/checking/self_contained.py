@@ -42,6 +42,7 @@ _OF_VALUES = frozenset(name for kind in (torch.Tensor, list, dict, int) for name
 _NEVER = (ast.Match, ast.AsyncFunctionDef)
 
 
+@lru_cache(maxsize=32)  # a reference is asked about for each of its answers
 def is_self_contained(code: str) -> bool:
     """Whether running `code` leaves its process as it was, apart from the GPU's memory."""
     try:
