@@ -161,9 +161,10 @@ def _start(
     check_settings(settings)
     if workers is not None and not (isinstance(workers, int) and workers > 0):
         raise KernelIndexError(f"workers must be a whole number above 0, not {workers!r}")
-    check_type("memory_limit", 1 if gigabytes is None else gigabytes, float)
-    if gigabytes is not None and not gigabytes > 0:
-        raise KernelIndexError(f"memory_limit must be above 0 gigabytes, not {gigabytes!r}")
+    if gigabytes is not None:
+        check_type("memory_limit", gigabytes, float)
+        if not gigabytes > 0:
+            raise KernelIndexError(f"memory_limit must be above 0 gigabytes, not {gigabytes!r}")
     runner = start(settings, ray, notice)
     stack.enter_context(closing(runner))
     from . import tasks  # noqa: F401  # its parser loads while the workers import torch, and not in the first call

@@ -1,6 +1,5 @@
 """The parts of the gpu back end that need no GPU."""
 
-import ast
 import sys
 import weakref
 
@@ -65,13 +64,13 @@ def test_a_forgotten_module_lets_go_of_its_tensors_although_triton_keeps_its_ker
     assert table() is None
 
 
-def test_only_the_names_of_inductor_kernels_change():
+def test_only_the_headers_of_inductor_kernels_change():
     rest = "\ntriton_helpers.maximum, triton_poi_fused_0_size\n" + KERNEL.format(name="by_hand", value=1)
     renamed = building.named_by_body(program() + rest)
     name = renamed.split("def ")[1].partition("(")[0]
-    assert name.startswith("kernel_")
-    assert ast.dump(ast.parse(renamed)) == ast.dump(ast.parse(program(name) + rest))
-    assert renamed.split("\n")[7:] == (program(name) + rest).split("\n")[7:]  # the body keeps its line numbers
+    wrapped = f"@triton.jit\ndef {name}(out_ptr0, xnumel,\n    XBLOCK: tl.constexpr\n)"
+    joined = f"\n\n@triton.jit\ndef {name}(out_ptr0,xnumel,XBLOCK:tl.constexpr)"  # the body keeps its line numbers
+    assert name.startswith("kernel_") and renamed == program(name).replace(wrapped, joined) + rest
 
 
 def test_a_kernel_at_the_end_of_a_file_gets_the_same_name():
