@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..flow import Access, Function, Launch, Polynomial, Value, accesses, polynomial, sources, trace
 from ..flow.conditions import assume, guards_of, on_last_axis
-from ..flow.padding import Held, MaskedLane, checks, combined
+from ..flow.padding import UNKNOWN, Held, MaskedLane, checks, combined
 from ..flow.ranges import always_holds
 from ..flow.shapes import is_reduction, reduced_axes
 from .rule import File
@@ -41,6 +41,33 @@ class Reduced(NamedTuple):
         return "-inf" if "max" in name else "inf" if "min" in name else "0" if name in SUMS else "a neutral value"
 
 
+class _MasksMet(MaskedLane):
+    """Finds the masks that any lane meets on its way. Only those need to be followed one by one."""
+
+    def __init__(self, loads: dict[Value, Access]) -> None:
+        super().__init__(loads, Polynomial.of(0), {})
+        self._checks = {value: checks(load) for value, load in loads.items()}
+        self._met: dict[tuple[Value, int], set[Polynomial]] = {}
+        self._latest: set[Polynomial] = set()  # of the value that is being evaluated
+
+    def on(self, operands: Operands) -> set[Polynomial]:
+        """Return the conditions, after `on_last_axis`, that mask the axes of `operands` in some load."""
+        self._latest = set()
+        for block, axis in operands:
+            self.held(block, axis)
+        return self._latest
+
+    def held(self, value: Value, axis: int) -> Held:
+        outer = self._latest
+        if (value, axis) not in self._met:
+            own = {on_last_axis(each) for each in self._checks.get(value, ()) if axis in each.axes}
+            self._latest = self._met[value, axis] = own
+            super().held(value, axis)
+        self._latest = outer
+        outer |= self._met[value, axis]
+        return UNKNOWN
+
+
 def reduced_lanes(file: File) -> Iterator[Reduced]:
     """Yield each way in which masked lanes reach a reduction in the kernels of `file`."""
     for kernel in file.kernels:
@@ -54,11 +81,13 @@ def _in_kernel(file: File, kernel: Function) -> Iterator[Reduced]:
     masked_by = {value: [on_last_axis(each) for each in checks(load) if each.axes] for value, load in loads.items()}
     launches: Sequence[Launch | None] = file.launches_of(kernel) or [None]
     lanes: dict[object, MaskedLane] = {}
+    masks_met = _MasksMet(loads)
     never_fails = cache(lambda condition: all(always_holds(condition, launch) for launch in launches))
     for reduction in trace(kernel).values if any(masked_by.values()) else ():
         for operands in _operands(reduction):
-            feeding = sources(*(block for block, _ in operands), stop=loads.__contains__)
-            for failed in dict.fromkeys(each for value in feeding for each in masked_by.get(value, ())):
+            met = masks_met.on(operands)
+            feeding = sources(*(block for block, _ in operands), stop=loads.__contains__) if met else ()
+            for failed in dict.fromkeys(each for value in feeding for each in masked_by.get(value, ()) if each in met):
                 key = failed, guards_of(reduction)
                 if key not in lanes:
                     lanes[key] = MaskedLane(loads, failed, assume(key[1]))
