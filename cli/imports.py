@@ -41,6 +41,8 @@ class _SlimLoader(SourceFileLoader):
     def exec_module(self, package: ModuleType) -> None:
         names = vars(package)
         try:
+            # To give a class of nodes slots, libcst would create it a second time.
+            vars(import_module("libcst._add_slots"))["add_slots"] = lambda kind: kind
             for module in (import_module(f"libcst.{name}") for name in _CLASSES):
                 names |= {name: each for name, each in vars(module).items() if _is_defined_in(module, each)}
             names["parse_statement"] = import_module("libcst.native").parse_statement

@@ -5,7 +5,7 @@ import sys
 from functools import lru_cache
 
 from ..syntax.limits import CACHED_FILES
-from ..syntax.words import has_word
+from ..syntax.words import has_word, word_ends
 
 _NAMES_IMPORTED = re.compile(r"import\b[ \t]*(\((?:[^)#]++|#.*+)*+\)|(?:\\\r?\n|.)*+)")
 _OWNER = re.compile(r"(?<![\w.])\w+\Z")
@@ -24,7 +24,7 @@ def may_call_imported(text: str, name: str) -> bool:
     imported = " ".join(_NAMES_IMPORTED.findall(text))
     if "*" in imported or has_word(imported, name):
         return True
-    ends = (found.start() for found in re.finditer(rf"\.{name}\b", text))
+    ends = (end - len(name) - 1 for end in word_ends(text, name) if text.endswith(f".{name}", 0, end))
     owners = {found[0] if (found := _OWNER.search(text, max(end - _LONGEST_OWNER, 0), end)) else "" for end in ends}
     return not all(_is_library(text, owner) for owner in owners)
 

@@ -13,6 +13,9 @@ from ..syntax.imports import imported
 from ..syntax.limits import CACHED_LINES
 from ..syntax.nodes import children, dotted, walk
 
+_BINDERS = frozenset({cst.CompFor, cst.NamedExpr, cst.AsName, cst.AssignTarget, cst.AnnAssign, cst.For})
+_NOT_ENTERED = frozenset({cst.Name, cst.Integer, cst.Lambda, cst.Import, cst.ImportFrom, cst.Raise, cst.ClassDef})
+
 
 class Names(NamedTuple):
     """The names in one statement, or in the header of a compound one."""
@@ -24,19 +27,19 @@ class Names(NamedTuple):
 @lru_cache(maxsize=CACHED_LINES)
 def compiled_parts(statement: cst.CSTNode) -> list[cst.CSTNode]:
     """Return the nodes of `statement` that the compiler visits. It needs no message of a `static_assert` that holds."""
-    found, stack = [], [statement]
+    found, stack = [], list[Any]([statement])
     while stack:
         found.append(node := stack.pop())
-        if type(node) is cst.Name:
+        if (kind := type(node)) in _NOT_ENTERED:
             continue
-        if type(node) is cst.Call and dotted(node.func).endswith("static_assert"):
-            stack += [*node.args[:1], node.func]
-        elif type(node) is cst.Attribute or type(node) is cst.Arg:
+        if kind is cst.Attribute or kind is cst.Arg:
             stack.append(node.value)
-        elif type(node) is cst.FunctionDef:  # defaults may name any global
+        elif kind is cst.Call and dotted(node.func).endswith("static_assert"):
+            stack += [*node.args[:1], node.func]
+        elif kind is cst.FunctionDef:  # defaults may name any global
             stack += [each.annotation for each in reversed(node.params.params) if each.annotation]
-        elif type(node) not in (cst.Lambda, cst.Import, cst.ImportFrom, cst.Raise, cst.ClassDef):
-            stack += reversed(children(node))
+        else:
+            stack += children(node)[::-1]
     return found
 
 
@@ -44,10 +47,11 @@ def compiled_parts(statement: cst.CSTNode) -> list[cst.CSTNode]:
 def names_in(statement: cst.CSTNode) -> Names:
     """Return the names that `statement` reads and binds."""
     parts: list[Any] = compiled_parts(statement)
-    inner = [each.target for each in parts if type(each) is cst.CompFor or type(each) is cst.NamedExpr]
-    inner += [each.name for each in parts if type(each) is cst.AsName]
+    binders = [each for each in parts if type(each) in _BINDERS]
+    inner = [each.target for each in binders if type(each) is cst.CompFor or type(each) is cst.NamedExpr]
+    inner += [each.name for each in binders if type(each) is cst.AsName]
     at_once = {each.value for target in inner for each in walk(target) if type(each) is cst.Name}
-    targets = [each.target for each in parts if type(each) in (cst.AssignTarget, cst.AnnAssign, cst.For)]
+    targets = [each.target for each in binders if type(each) in (cst.AssignTarget, cst.AnnAssign, cst.For)]
     plain = (each for each in targets if type(each) in (cst.Name, cst.Tuple, cst.List))
     stored = {each for target in plain for each in walk(target)}
     names = (each for each in parts if type(each) is cst.Name and each not in stored)

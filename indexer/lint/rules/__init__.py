@@ -1,6 +1,5 @@
 """The lint rules, one a file."""
 
-import difflib
 import pkgutil
 from functools import cache
 from importlib import import_module
@@ -17,6 +16,8 @@ def all_rules() -> dict[str, Rule]:
 
 def no_such_rule(name: str) -> str:
     """Return the message for a `name` that no rule has, with the closest one that exists."""
+    import difflib
+
     close = difflib.get_close_matches(name, all_rules(), 1)
     hint = f"did you mean {close[0]}?" if close else "`kernelindex lint --rules` lists them"
     return f"there is no rule {name!r}: {hint}"
