@@ -73,8 +73,13 @@ def _global_name(function: Function) -> str:
 
 
 def calls_of(file: File, function: Function) -> Iterator[Value]:
-    """Yield the `call` values that call `function` from the project's other functions, apart from its tests."""
-    return (call for caller in possible_callers(file, function) for call in calls_in(caller, function))
+    """Yield the `call` values that call `function` from the project's other functions, apart from its tests.
+
+    Those that have been found before come first, as a search that ends with one of them traces nothing.
+    """
+    known = list(_calls_by_caller(function))
+    callers = chain(known, (each for each in possible_callers(file, function) if each not in known))
+    return (call for caller in callers for call in calls_in(caller, function))
 
 
 def callers_of(file: File, function: Function) -> Iterator[Function]:
@@ -85,15 +90,19 @@ def callers_of(file: File, function: Function) -> Iterator[Function]:
 
 def calls_in(caller: Function, function: Function) -> list[Value]:
     """Return the `call` values by which `caller` itself calls `function`."""
-    if ("calls", caller) not in function.memo:
-        function.memo["calls", caller] = [
+    if caller not in (found := _calls_by_caller(function)):
+        found[caller] = [
             value
             for value in trace(caller).values
             if value.op == "call" and value.data and value.data.statement is function.statement
             if value.place and value.place.call is None
         ]
-    found: list[Value] = function.memo["calls", caller]
-    return found
+    return found[caller]
+
+
+@memoized
+def _calls_by_caller(function: Function) -> dict[Function, list[Value]]:
+    return {}
 
 
 def possible_callers(file: File, function: Function) -> Iterator[Function]:
@@ -109,6 +118,13 @@ def possible_callers(file: File, function: Function) -> Iterator[Function]:
             if module not in seen and not any(map(_NOT_PRODUCTION.search, module.name.split(".")[-2:])):
                 seen.add(module)
                 yield from _possible_callers_in(module, function, aliases)
+
+
+def names_of(file: File, function: Function, module: Module) -> list[str]:
+    """Return the names that may stand before the parenthesis of a call of `function` in `module`."""
+    is_home = module is function.module
+    aliases = aliases_in(module, function, _global_name(function)) if is_home else _aliases(file, function)
+    return [function.name, "apply", *aliases]
 
 
 def _may_import(name: str, found: ProjectFile) -> bool:

@@ -7,15 +7,16 @@ from ..flow import Function, Value, alternatives, trace
 from ..flow.launches import decorators, may_launch
 from ..flow.modules import memoized
 from ..syntax import descend
-from .callers import callers_of, calls_in, is_dead, is_exported, possible_callers, sees_all_users
+from .callers import callers_of, calls_in, is_dead, is_exported, mentions, names_of, possible_callers, sees_all_users
 from .rule import File
-from .view_syntax import may_make_view
+from .view_syntax import may_pass_view
 from .views import COPIES, PERMUTES, is_flat, is_strided_view, operation, same_layout
 
 _CHECKS = re.compile(r"(?i)is_contig|assert|check")
 _GUARDS = re.compile(r"(?i)contig|input_guard")
 _EXEMPTS = r"(no|skip|exclude)\w*="  # the start of a guard's option
 _ENTRY_METHODS = ("forward", "backward", "__call__")
+_SAVE = "save_for_backward"
 _MAX_CALLERS = 6  # how far up a tensor is followed
 
 
@@ -61,25 +62,30 @@ class Tracker(NamedTuple):
             return None
         if value.data not in ("self", "ctx") and self._is_entry(function):
             return Origin(value, function)
-        callers = (each for each in possible_callers(self.file, function) if not self._is_all_contiguous(each))
+        callers = (each for each in possible_callers(self.file, function) if not self._is_safe(each, function))
         passed = ((call.keywords.get(value.data), each) for each in callers for call in calls_in(each, function))
         return next(filter(None, (self.origin(tensor, caller, depth) for tensor, caller in passed if tensor)), None)
 
-    def _is_all_contiguous(self, function: Function, depth: int = 0) -> bool:
-        """Whether `function` surely neither makes nor gets a strided tensor. Then it need not be traced."""
-        if self not in function.memo and depth < _MAX_CALLERS:
-            function.memo[self] = False  # what a recursive function sees
-            function.memo[self] = not may_make_view(function) and self._gets_only_contiguous(function, depth + 1)
-        return bool(function.memo.get(self))
+    def _is_safe(self, caller: Function, function: Function | None, depth: int = 0) -> bool:
+        """Whether `caller` surely gives no strided tensor to `function`, or saves none. Then it need not be traced."""
+        if (key := (self, function)) not in caller.memo and depth < _MAX_CALLERS:
+            callees = names_of(self.file, function, caller.module) if function else [_SAVE]
+            caller.memo[key] = False  # what a recursive function sees
+            caller.memo[key] = not may_pass_view(caller, callees) and self._gets_only_contiguous(caller, depth + 1)
+        return bool(caller.memo.get(key))
 
     def _gets_only_contiguous(self, function: Function, depth: int) -> bool:
         forward = (function.methods or {}).get("forward")  # it may save tensors for `function`
-        if forward and forward is not function and not self._is_all_contiguous(forward, depth):
-            return False
+        if forward and forward is not function:
+            saves_itself = any(mentions(forward.statement.body, _SAVE, nested=False))  # and not in a helper
+            if not (saves_itself and self._is_safe(forward, None, depth)):
+                return False
         if (options := _guard_options(function)) is not None:
             return not re.search(_EXEMPTS, options)
+        if function.statement.line.text == f"def {function.name}():":  # it has no parameters
+            return True
         callers = possible_callers(self.file, function)
-        return not self._is_entry(function) and all(self._is_all_contiguous(each, depth) for each in callers)
+        return not self._is_entry(function) and all(self._is_safe(each, function, depth) for each in callers)
 
     def _is_entry(self, function: Function) -> bool:
         """Whether code outside the project calls `function`. Its callers are read only as far as that is open."""
@@ -125,9 +131,10 @@ def _guards(function: Function, parameter: str) -> bool:
 @memoized
 def _guard_options(function: Function) -> str | None:
     """Return the arguments, as written, of the decorator that makes tensors contiguous. None if there is none."""
-    for statement, value in zip(function.statement.decorators, decorators(function), strict=True):
+    for position, statement in enumerate(function.statement.decorators):
         head, _, options = statement.line.text.partition("(")
-        if _GUARDS.search(head) or any(map(_GUARDS.search, _definition(value))):
+        # Evaluating the decorators reads the files that define them.
+        if _GUARDS.search(head) or (head != "@staticmethod" and _is_guard(decorators(function)[position])):
             return options
     return None
 
@@ -147,10 +154,10 @@ def _is_launcher(function: Function) -> bool:
     return function.methods is None and not function.is_jit and may_launch(function.statement.body)
 
 
-def _definition(decorator: Value) -> list[str]:
-    """Return the lines of the project's function that is, or makes, `decorator`."""
+def _is_guard(decorator: Value) -> bool:
+    """Whether the project's function that is, or makes, `decorator` speaks of contiguity."""
     is_own = decorator.op in ("function", "call") and decorator.data is not None
-    return [each.line.text for each in descend(decorator.data.statement.body)] if is_own else []
+    return is_own and any(_GUARDS.search(each.line.text) for each in descend(decorator.data.statement.body))
 
 
 def _saved(value: Value, function: Function) -> tuple[Value, Function] | None:
@@ -158,6 +165,6 @@ def _saved(value: Value, function: Function) -> tuple[Value, Function] | None:
     forward = (function.methods or {}).get("forward")
     if forward is None or value.op != "index" or operation(value.args[0]) != "saved_tensors":
         return None
-    saves, position = [each for each in trace(forward).values if each.op == ".save_for_backward"], value.args[1].integer
+    saves, position = [each for each in trace(forward).values if each.op == f".{_SAVE}"], value.args[1].integer
     tensors = saves[0].args[1:] if len(saves) == 1 and all(arg.op != "star" for arg in saves[0].args) else ()
     return (tensors[position], forward) if position is not None and 0 <= position < len(tensors) else None

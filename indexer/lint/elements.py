@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ..flow import Function, Module, Polynomial, Value, polynomial, trace
+from ..flow.modules import memoized
 from .callers import calls_of
 from .rule import File
 
@@ -27,9 +28,8 @@ def elements(file: File, tensor: Value, function: Function | None, depth: int = 
         tensor = tensor.args[0]
     if function is None or depth > _MAX_CALLERS:
         return _created(tensor)
-    for check in trace(function).values:
-        if check.name == "assert_size_stride" and len(check.args) > 1 and check.args[0] is tensor:
-            return _product(check.args[1:2])
+    if shape := _asserted_shapes(function).get(tensor):
+        return _product([shape])
     if tensor.op != "parameter":
         return _created(tensor)
     if function.name == "forward" and "self" in function.declared and len(_modules(function.module)) == 1:
@@ -47,6 +47,13 @@ def elements(file: File, tensor: Value, function: Function | None, depth: int = 
 def largest_input(file: File) -> int | None:
     """Return the elements of the largest tensor that the file's `get_inputs` is known to make."""
     return max(filter(None, (elements(file, each, None) for each in _example_inputs(file.module))), default=None)
+
+
+@memoized
+def _asserted_shapes(function: Function) -> dict[Value, Value]:
+    """Return the sizes that the first `assert_size_stride` of each tensor in `function` gives it."""
+    checks = (each for each in reversed(trace(function).values) if each.name == "assert_size_stride")
+    return {each.args[0]: each.args[1] for each in checks if len(each.args) > 1}
 
 
 def _modules(module: Module) -> list[Function]:

@@ -41,6 +41,8 @@ def _reached(body: list[Statement]) -> Iterator[Statement]:
 
 
 def _called(statement: cst.CSTNode) -> str:
-    """Return the name that `statement` calls for its whole value, or an empty string."""
+    """Return the name that `statement` calls for its value or for a part of the result, or an empty string."""
     value = statement.value if isinstance(statement, cst.Assign | cst.Expr | cst.Return) else None
+    while isinstance(value, cst.Subscript | cst.Attribute):
+        value = value.value
     return dotted(value.func) if isinstance(value, cst.Call) else ""

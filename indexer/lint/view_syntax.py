@@ -1,6 +1,7 @@
 """Tells from a function's text that it makes no strided view, which spares parsing and tracing it."""
 
 import re
+from collections.abc import Collection
 
 import libcst as cst
 
@@ -8,8 +9,8 @@ from ..flow import Function, Value, sources
 from ..flow.launches import may_launch
 from ..flow.lookup import resolve
 from ..flow.modules import memoized
-from ..syntax import Statement, descend
-from ..syntax.lines import STRING
+from .slices import Slice, behind_calls, behind_result
+from .unparsed import is_imported_launcher
 from .views import SPLITS, STRIDED_VIEWS, operation
 
 _VIEW_NAMES = STRIDED_VIEWS | SPLITS | {"slice"}
@@ -17,18 +18,18 @@ _VIEW_NAMES = STRIDED_VIEWS | SPLITS | {"slice"}
 _SLICES = re.compile(r"\.\.\.|slice\b|:[^]:,[]*+[:,[].*\]", re.DOTALL)
 _STORED_INTO = r"\A\w+\[[^][()]*\] = "  # as in `x[:, 0] = 1`
 _COPIED = r"(?:\[[\w\s,:.-]*\]|\.\w+\([\d\s,-]*\))\.contiguous\(\)"  # as in `x.transpose(0, 1).contiguous()`
-_HARMLESS = re.compile(rf"{STRING}|{_STORED_INTO}|{_COPIED}", re.DOTALL)
+_HARMLESS = re.compile(f"{_STORED_INTO}|{_COPIED}")
 _ATTRIBUTE = re.compile(r"\.[\s\\]*(\w+)")
-_WORD = re.compile(r"\w+")
-_DEFAULT = re.compile(r"=\s*([\w.+-]*(?=\s*[,)])|.*)", re.DOTALL)  # a name or a number, or else all that follows
 
 
-def may_make_view(function: Function) -> bool:
-    """Return False if it is certain that `function`, with all that its trace inlines, passes on no strided view."""
-    for each in (reached := [function]):
-        if (used := _functions_used(each)) is None:
+def may_pass_view(function: Function, callees: Collection[str]) -> bool:
+    """Return False if it is certain that `function`, with all that its trace inlines, makes no view for `callees`."""
+    reached, pending = set[Function](), [_functions_used(function, behind_calls(function, callees))]
+    for used in pending:
+        if used is None:
             return True
-        reached += [other for other in used if other not in reached and _may_be_inlined(other)]
+        pending += [_used_for_result(each) for each in used - reached if _may_be_inlined(each)]
+        reached |= used
     return False
 
 
@@ -39,30 +40,27 @@ def _may_be_inlined(function: Function) -> bool:
 
 
 @memoized
-def _functions_used(function: Function) -> set[Function] | None:
-    """Return the functions that `function` may call, or None if its own text or one of its globals may give a view."""
-    texts = list(map(_relevant_text, descend([function.statement])))
-    if function.closure or function.lambda_ or any(map(_SLICES.search, texts)):
+def _used_for_result(function: Function) -> set[Function] | None:
+    return None if function.lambda_ else _functions_used(function, behind_result(function))
+
+
+def _functions_used(function: Function, code: Slice) -> set[Function] | None:
+    """Return the functions that `code` of `function` may call, or None if its text or a global may give a view."""
+    texts = [_HARMLESS.sub("", text) for text in code.texts if "." in text or ":" in text or "slice" in text]
+    if function.closure or any(map(_SLICES.search, texts)):
         return None
-    module, text = function.module, "\n".join(texts)
-    words, attributes = set(_WORD.findall(text)), set(_ATTRIBUTE.findall(text))
+    module, words, attributes = function.module, code.words, set(_ATTRIBUTE.findall("\n".join(texts)))
     if attributes & _VIEW_NAMES:
         return None
     if "import" in words and any(len(module.bindings.get(word, ())) > 1 for word in words):
         return None  # a local import may hide the global that `resolve` gives
     names = sorted(words if module.star_imports else words & module.bindings.keys())
-    values = list(sources(*(resolve(module, name) for name in names)))
+    values = list(sources(*(resolve(module, name) for name in names if not is_imported_launcher(module, name))))
     if any(map(_may_give_view, values)):
         return None
     classes = [function.methods or {}, *(each.data for each in values if each.op == "class")]
     methods = {method for each in classes for name, method in each.items() if name in attributes or name == "forward"}
     return methods | {each.data for each in values if each.op == "function"}
-
-
-def _relevant_text(statement: Statement) -> str:
-    """Return the text of `statement` without the parts that give no view. Of a `def`, only defaults can."""
-    text = _HARMLESS.sub("", statement.line.text)
-    return ", ".join(_DEFAULT.findall(text)) if statement.keyword == "def" else text
 
 
 def _may_give_view(value: Value) -> bool:

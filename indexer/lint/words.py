@@ -9,7 +9,6 @@ from io import FileIO
 from itertools import takewhile
 from pathlib import Path
 
-from ..flow import Module
 from .disk import DiskModules
 from .rule import ProjectFile
 
@@ -31,7 +30,7 @@ class WordIndex:
             encoded = word.encode()
             paths = [path for path in self._paths_with(encoded[:_START]) if _has_word(self._files[path], encoded)]
             self._found[word] = [
-                ProjectFile(path, self._files[path].decode(errors="replace"), partial(self._module, path))
+                ProjectFile(path, self._files[path].decode(errors="replace"), partial(self._modules.module, path))
                 for path in sorted(paths, key=lambda path: path.split(os.sep))  # noqa: PTH206
             ]
         return self._found[word]
@@ -41,9 +40,6 @@ class WordIndex:
         if start not in self._by_start:
             self._by_start[start] = [path for path, content in self._files.items() if start in content]
         return self._by_start[start]
-
-    def _module(self, path: str) -> Module:
-        return self._modules.module(Path(path))
 
     @cached_property
     def _files(self) -> dict[str, bytes]:

@@ -9,7 +9,8 @@ from kernelindex.indexer.flow import Module
 from kernelindex.indexer.lint import callers, contiguity
 from kernelindex.indexer.lint.disk import DiskModules
 from kernelindex.indexer.lint.plain_calls import plainly_calls
-from kernelindex.indexer.lint.view_syntax import may_make_view
+from kernelindex.indexer.lint.unparsed import is_imported_launcher
+from kernelindex.indexer.lint.view_syntax import may_pass_view
 from kernelindex.indexer.lint.words import WordIndex
 from kernelindex.indexer.syntax import parse
 
@@ -33,6 +34,14 @@ def column(x=torch.ones(4, 4)[:, 0]): return x
 def keep(x, scale: tuple[int, ...] = None):
     return x
 
+def beside(x):
+    unused = x.t()
+    return x
+def at_last(x):
+    y = x.t()
+    if x: return y
+def save(ctx, x): ctx.save_for_backward(x.t())
+
 class Flip(torch.autograd.Function):
     def forward(ctx, x): return x.mT
 
@@ -45,7 +54,7 @@ HEAD = """
 import torch
 from torch import transpose as swap
 from . import helpers
-from .helpers import flip, flip_again, column, keep, Flip, TABLE, VIEW, ALL, flipped
+from .helpers import flip, flip_again, column, keep, beside, at_last, save, Flip, TABLE, VIEW, ALL, flipped
 from .ops import _clear
 """
 FUNCTION = """
@@ -59,14 +68,28 @@ STRIDED = [
     *("x.t()", "x . T", "x[:, 0]", "x[::2]", "x[..., 0]", "x[n[0]:n[1], :2]", "x[\n:,\n0]", "x.chunk(2, 1)[0]"),
     *("x[slice(1, 2, 3)]", "swap(x, 0, 1)", "flip(x)", "flip_again(x)", "helpers.flip(x)", "Flip.apply(x)"),
     *("column()", "TABLE['flip'](x)", "VIEW", "x[ALL, 0]", "flipped(x)", "(lambda y: y.t())(x)"),
-    *("x.t().contiguous().t()", "x.contiguous()[:, 0]", "n[0].contiguous() if n else x[:, 0]"),
+    *("x.t().contiguous().t()", "x.contiguous()[:, 0]", "n[0].contiguous() if n else x[:, 0]", "at_last(x)"),
 ]
 CONTIGUOUS = ["x", "keep(x)", "x[1:]", "x.view(*n[:2], n[-1])", "torch.relu(x, 'b t ... -> x.T')"]
-CONTIGUOUS += ["x[:, -1].contiguous()", "x.transpose(0, 1).contiguous()"]
+CONTIGUOUS += ["x[:, -1].contiguous()", "x.transpose(0, 1).contiguous()", "beside(x)"]
+# Bodies in which a view reaches the call by way of a variable, and those in which it does not.
+REACHING = [
+    *("y = x.t(); _clear(y)", "y=z=x.t()\n_clear(z)", "(y, z) = x.t(), n\n_clear(y)", "y: int = x.t()\n_clear(y)"),
+    *("n[f(a=1)], y = n, x.t()\n_clear(y)", "if n: y = x.t()\n_clear(y)", "if (y := x.t()):\n    _clear(y)"),
+    *("for y in [x.t()]:\n    _clear(y)", "with x.t() as y:\n    _clear(y)", "y = x.t()\nz = keep(y)\n_clear(z)"),
+    *("y = []\ny.append(x.t())\n_clear(y[0])", "get = lambda: y\ny = x.t()\n_clear(get())", "keep(_clear(x.t()))"),
+    *("def get(): return y\ny = x.t()\n_clear(get())", "go = _clear\ngo(x.t())", "_clear(x)\n[_clear][0](x.t())"),
+    *("from .ops import _clear as go\ngo(x.t())", "y = f(')', a=1), x.t()\n_clear(y[1])", "return _clear(x.t())"),
+]
+NOT_REACHING = ["y = x.t()\n_clear(x)", "_clear(x)\nx = x.t()", "flip(x)\n_clear(x)"]
 
 
 def guarded(argument):
-    return f"@input_guard\ndef use(x, n):\n    _clear({argument})\n"
+    return with_body(f"_clear({argument})")
+
+
+def with_body(body):
+    return f"@input_guard\ndef use(x, n):\n{textwrap.indent(body, '    ')}\n"
 
 
 @pytest.fixture
@@ -85,7 +108,11 @@ def package(tmp_path):
     [
         *((guarded(each), True) for each in STRIDED),
         *((guarded(each), False) for each in CONTIGUOUS),
+        *((with_body(each), True) for each in REACHING),
+        *((with_body(each), False) for each in NOT_REACHING),
         (FUNCTION.format("x.t()"), True),
+        (FUNCTION.replace("ctx.save_for_backward(", "save(ctx, ").format("x"), True),
+        ("def use():\n    _clear(torch.ones(4, 4))", False),
         (FUNCTION.format("x"), False),
         ("def use(x):\n    _clear(x)", True),
         ("@input_guard(no_guard_contiguous=['x'])\ndef use(x):\n    _clear(x)", True),
@@ -105,16 +132,16 @@ def test_the_findings_are_those_of_tracing_every_caller(package, monkeypatch, us
 
     folder = package(user)
     quick = findings()
-    monkeypatch.setattr(contiguity, "may_make_view", lambda function: True)
+    monkeypatch.setattr(contiguity, "may_pass_view", lambda function, callees: True)
     monkeypatch.setattr(callers, "plainly_calls", lambda caller, function: False)
     assert quick == findings()
     assert ("assumed-contiguous" in [each.rule for each in quick]) == is_reported
 
 
-@pytest.mark.parametrize("argument", CONTIGUOUS)
-def test_the_text_rules_out_a_view(package, argument):
-    [use] = DiskModules().module(package(guarded(argument)) / "user.py").functions.values()
-    assert not may_make_view(use)
+@pytest.mark.parametrize("user", [*map(guarded, CONTIGUOUS), *map(with_body, NOT_REACHING)])
+def test_the_text_rules_out_a_view(package, user):
+    [use] = DiskModules().module(package(user) / "user.py").functions.values()
+    assert not may_pass_view(use, ["_clear"])
 
 
 @pytest.mark.parametrize(
@@ -123,6 +150,7 @@ def test_the_text_rules_out_a_view(package, argument):
         ("f(x)", True),
         ("a, b = f(\n    x=x if x else None,\n)", True),
         ("if x:\n    raise ValueError\nfor _ in x:\n    return f(x)", True),
+        ("return f(x)[:2]", True),
         ("return\nf(x)", False),
         ("if x:\n    return 1\nelse:\n    return 2\nf(x)", False),
         ("y = f(x) if False else x", False),
@@ -137,6 +165,34 @@ def test_a_plain_call_is_one_that_the_trace_has(body, is_plain):
     module = Module(parse(f"def f(x): pass\ndef g(x):\n{textwrap.indent(body, '    ')}\n"))
     function, caller, *_ = module.functions.values()
     assert plainly_calls(caller, function) == bool(callers.calls_in(caller, function)) == is_plain
+
+
+@pytest.mark.parametrize(
+    ("text", "is_launcher"),
+    [
+        ("\ndef run(\n    x,\n):\n    k[(1,)](x)\n\ndef other(x):\n    run(x)\n", True),
+        ("from .inner import run", True),
+        ("from .user import run", False),
+        ("\ndef run(x):\n    return x\ndef other(x):\n    k[(1,)](x)\n", False),
+        ("\ndef run(x):\n    return x  # k[(1,)](x)\n", False),
+        ("\ndef run(x):\n    k[(1,)](x)\nrun = flip\n", False),
+        ("\ndef run(x):\n    k[(1,)](x)\nif FAST:\n    def run(x): return x\n", False),
+        ("from .flips import *\nEXAMPLE = '''\ndef run(x):\n    k[(1,)](x)\n'''\n", False),
+    ],
+)
+def test_the_text_of_another_file_shows_a_launcher(package, text, is_launcher):
+    folder = package("from .other import run\n")
+    (folder / "other.py").write_text(text)
+    (folder / "inner.py").write_text("\ndef run(x):\n    k[(1,)](x)\n")
+    assert is_imported_launcher(DiskModules().module(folder / "user.py"), "run") == is_launcher
+
+
+def test_a_linked_file_is_one_module_with_its_target(package):
+    folder, modules = package(""), DiskModules()
+    (folder / "link.py").symlink_to("ops.py")
+    (folder / "again").symlink_to(".")
+    assert modules.module(folder / "link.py") is modules.module(folder / "again" / "ops.py")
+    assert modules.module(folder / "link.py").name.endswith("pkg.ops")
 
 
 def test_words_that_start_alike_are_told_apart(tmp_path):
