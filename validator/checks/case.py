@@ -9,8 +9,8 @@ from typing import Any
 from ..backends.base import Backend
 from ..checking.binding import Compiled
 from ..checking.candidate import Candidate
-from ..checking.compare import Difference
-from ..checking.outcome import Values
+from ..checking.compare import Difference, compare
+from ..checking.outcome import Outcome, Values
 from ..checking.reference import Reference
 from ..checking.side import Side, build
 from ..checking.trial import Trial
@@ -31,6 +31,7 @@ class Case(ABC):
     """What both kinds of row offer to a check. `enter` is told whose code is about to run."""
 
     side: Compiled  # the Triton side, for the search for a repair
+    check: str  # the name of the one under way
     base: Trial  # an informative trial that matched, whose parameters the later checks use
 
     def __init__(
@@ -60,8 +61,9 @@ class Case(ABC):
         self.stage = stage
         self._enter(stage)
 
-    def begin(self, check: str) -> None:  # noqa: B027
-        """Say that the check of this name starts."""
+    def begin(self, check: str) -> None:
+        """Say that what runs from now on is for the check of this name."""
+        self.check = check
 
     def take_gpu(self, stage: Stage | None) -> None:
         """See `Supervisor.take_gpu`."""
@@ -69,15 +71,23 @@ class Case(ABC):
 
     def compare(self, trial: Trial, call: Call) -> Difference | None:
         """Record how `call` compares in `trial`, and return the difference if it shows a fault."""
-        # A solution may leave alone an input that the reference changes in place. Inductor's code must change it too.
-        unchanged = {
-            name: trial.values[name] if self.wrapping else after for name, after in trial.expected.inputs.items()
-        }
-        actual = replace(call.outcome, inputs=unchanged | call.outcome.inputs)
-        difference = self.reference.difference(trial, actual)
+        difference = self.reference.difference(trial, self._outcome(trial, call))
         if trial.number not in [result.trial for result in self.results] or trial.is_fault(difference):
             self.results.append(trial.result("repaired" if self.round else "published", difference))
         return difference if trial.is_fault(difference) else None
+
+    def matches_plainly(self, trial: Trial, call: Call) -> bool:
+        """Whether `call` is right without an allowance for rounding noise. The trial is recorded only if so."""
+        if not (difference := compare(trial.expected, self._outcome(trial, call))).cause:
+            self.results.append(trial.result("repaired" if self.round else "published", difference))
+        return not difference.cause
+
+    def _outcome(self, trial: Trial, call: Call) -> Outcome:
+        """A solution may leave alone an input that the reference changes in place. Inductor's code must change it."""
+        unchanged = {
+            name: trial.values[name] if self.wrapping else after for name, after in trial.expected.inputs.items()
+        }
+        return replace(call.outcome, inputs=unchanged | call.outcome.inputs)
 
     @abstractmethod
     def run(self, trial: Trial) -> Call:
@@ -165,6 +175,7 @@ class SolutionCase(Case):
         runner.load(program)
 
     def begin(self, check: str) -> None:
+        super().begin(check)
         self._supervisor.begin(check)
 
     def inputs(self, trial: Trial) -> Values:

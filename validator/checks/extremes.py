@@ -1,6 +1,7 @@
 """The results also equal eager's for large, tiny and all-negative inputs, wherever eager is finite and stable."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import torch
 
@@ -30,11 +31,23 @@ def variants(case: Case, kind: str) -> Iterator[Trial]:
             yield trial
 
 
+def first_trials(case: Case) -> Iterator[Trial]:
+    """The trials that `check` begins each kind with. It does not repeat one that has matched in an earlier check."""
+    for kind in _KINDS if _has_floats(case) else ():
+        yield from islice(variants(case, kind), 1)
+
+
+def _has_floats(case: Case) -> bool:
+    return any(case.base.values[name].is_floating_point() for name in case.reference.eager.side.inputs)
+
+
 def check(case: Case) -> tuple[str, str]:
     """Compare in one trial of each kind."""
-    if not any(case.base.values[name].is_floating_point() for name in case.reference.eager.side.inputs):
+    if not _has_floats(case):
         return "skipped", "it has no floating-point input"
-    untried = [kind for kind in _KINDS if not any(_matches(case, trial) for trial in variants(case, kind))]
+    matched = {result.inputs for result in case.results if result.trial >= _FIRST_NUMBER}
+    left = [kind for kind, styles in _KINDS.items() if matched.isdisjoint(styles)]
+    untried = [kind for kind in left if not any(_matches(case, trial) for trial in variants(case, kind))]
     if untried:
         outcome = "partial" if len(untried) < len(_KINDS) else "skipped"
         return outcome, f"eager is not finite and stable for {' or '.join(untried)} inputs"

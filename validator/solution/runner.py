@@ -155,14 +155,18 @@ class Runner:
         args, tensors = self._side.arguments(choices[0], self._backend.device)
         self._held = _Held(choices, args, tensors, KeptResults(tensors))
 
-    def run_again(self, choice: int, seed: int, keep: bool) -> Call:
-        """Like `run`, on the same tensors each time, refilled with one held set. `keep` is for `overwritten`."""
+    def run_again(self, inputs: Values | int, seed: int, keep: bool) -> Call:
+        """Like `run`, on the same tensors each time, refilled with `inputs` or with the held set of that number.
+
+        `keep` is for `overwritten`.
+        """
         assert self._held
         (choices, args, tensors, kept), results = self._held, list[object]()
+        values = choices[inputs] if isinstance(inputs, int) else inputs
         for name, tensor in tensors.items():
-            tensor.copy_(choices[choice][name], non_blocking=True)
+            tensor.copy_(values[name], non_blocking=True)
         with self._side.model.register_forward_hook(lambda _, __, result: results.append(result)):
-            call = self._observed(args, tensors, choices[choice], seed)
+            call = self._observed(args, tensors, values, seed)
         kept.add(results[-1:], keep)
         return call
 
