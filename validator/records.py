@@ -85,6 +85,11 @@ class Task(NamedTuple):
     variation: str = ""  # make only this check of `job.variations`, on a row that is known to be right
     is_retry: bool = False  # if so it takes no shortcut: neither a used solution process, nor screening with TF32
 
+    @property
+    def may_be_screened(self) -> bool:
+        """Whether this try may spare builds of an autotuned `tl.dot`. See `solution.screening`."""
+        return not self.is_retry and all(word in (self.triton_code or "") for word in ("autotune", "dot("))
+
 
 class Supervisor(Protocol):
     """What a row in a judge process can ask of the process that enforces its limits."""

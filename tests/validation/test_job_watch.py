@@ -125,7 +125,8 @@ def test_a_crash_while_screening_is_tried_without_and_that_try_has_its_own_retri
     crash = Verdict("crash", checks=(CheckResult("autotune", "failed", ""),))
     verdicts, retries = iter([crash, Verdict("reference_error", spoiled=True), Verdict("pass")]), []
     server = Scripted(lambda _, task: retries.append(task.is_retry) or next(verdicts), ["tf32_screening"])
-    assert (server.pool().judge(SOLUTION).verdict.status, retries) == ("pass", [False, True, True])
+    tuned = SOLUTION._replace(triton_code="@triton.autotune\ntl.dot(a, b)")
+    assert (server.pool().judge(tuned).verdict.status, retries) == ("pass", [False, True, True])
 
 
 def test_without_screening_a_crash_in_a_configuration_is_judged_once():

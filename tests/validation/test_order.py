@@ -65,6 +65,24 @@ def test_a_problem_that_proves_slow_gets_more_workers_and_none_is_left_half_done
     assert total <= 16 and pause == 0  # the work adds up to 12 s each, and its own two workers would need 40 s
 
 
+def test_the_depth_of_loops_counts_within_one_function():
+    code = "def a():\n  for i in x:\n    if i:\n      while y:\n        pass\n  for j in x:\n    pass\n"
+    more = "class B:\n  def b():\n        for k in x:\n            pass\n"
+    assert effort(Task("", "Model", "reference", code + more)).loops == 2
+
+
+def test_problems_with_deep_loops_begin_first_with_one_worker_each():
+    depths = {3: 3, 4: 5, 5: 4}
+    efforts = {row: each._replace(loops=depths.get(each.problem, 1)) for row, each in problems_of(12, 16).items()}
+    started = Counter(efforts[next(feed)].problem for feed in schedule(efforts, 16, str, lambda: 0.0))
+    assert started == {4: 1, 5: 1} | dict.fromkeys((12, 11, 10, 9, 8, 1, 2), 2)
+
+
+def test_workers_help_with_deep_loops_once_nothing_else_is_left():
+    efforts = {row: each._replace(loops=4) for row, each in problems_of(3, 16).items()}
+    assert simulated(efforts, 16, lambda problem: 1.0) == (3, 0)
+
+
 def test_two_workers_take_the_longest_problem_together():
     assert first_rows(9, 16, 2) == [9] * 2
 
@@ -76,7 +94,7 @@ def test_all_workers_help_with_a_single_problem():
 def test_each_row_is_fed_once_however_the_workers_take_turns():
     rng = random.Random(0)
     for _ in range(200):
-        efforts = {str(row): Effort(rng.randrange(1000), rng.randrange(6)) for row in range(rng.randrange(60))}
+        efforts = {str(row): Effort(*map(rng.randrange, (1000, 6, 4))) for row in range(rng.randrange(60))}
         feeds, fed = schedule(efforts, rng.randint(1, 40), str), []
         while feeds:
             if (row := next(feed := rng.choice(feeds), None)) is None:

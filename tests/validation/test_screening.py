@@ -30,6 +30,7 @@ def {name}(a, b, c, B: tl.constexpr, K: tl.constexpr):
         x, y = tl.load(a + m[:, None] * 512 + start + k), tl.load(b + (start + k[:, None]) * 256 + n)
         total += tl.dot(x, y{options})
     tl.{store}(c + m[:, None] * 256 + n, {result})
+    {more}
 class ModelNew(torch.nn.Module):
     def forward(self, a, b):
         c = a.new_zeros(256, 256)
@@ -37,9 +38,10 @@ class ModelNew(torch.nn.Module):
         {after}
         return c
 """
-SMALL = [(32, 32, 2), (64, 32, 2), (32, 16, 2), (64, 16, 2)]
+SMALL = [(32, 32, 2), (64, 32, 2), (32, 16, 2), (64, 16, 2)]  # the third is the quickest to build
 TOO_LARGE = (64, 64, 12)  # for any GPU's shared memory
 RIGHT, WRONG = ("pass", ""), ("mismatch", "autotune_config")
+OUTSIDE, STRAY = "tl.store(c + 256 * 256, 1.0, mask=B + K == 64)", ("runtime_error", "illegal_access")
 CASES = {
     "right": ({}, RIGHT),
     "own_precision": ({"options": ", input_precision='ieee'"}, RIGHT),
@@ -55,12 +57,17 @@ CASES = {
         {"configs": [TOO_LARGE, SMALL[0], (32, 64, 2)], "result": "total + (K == 64)"},
         WRONG,
     ),
+    "only_the_first_is_wrong": ({"result": "total + (B == 32) * (K == 32)"}, ("mismatch", "values")),
+    "only_the_smallest_is_wrong": ({"result": "total + (B == 32) * (K == 16)"}, WRONG),
+    "only_the_first_writes_outside": ({"more": OUTSIDE}, STRAY),
+    "the_same_at_its_own_precision": ({"more": OUTSIDE, "options": ", input_precision='ieee'"}, STRAY),
     "accumulates": ({"store": "atomic_add"}, ("mismatch", "autotune_side_effect")),
 }
 
 
-def answer(name, configs=SMALL, options="", store="store", result="total", after=""):
-    return ANSWER.format(name=name, configs=configs, options=options, store=store, result=result, after=after)
+def answer(name, **changes):
+    usual = {"configs": SMALL, "options": "", "store": "store", "result": "total", "more": "", "after": ""}
+    return ANSWER.format(name=name, **usual | changes)
 
 
 def builds_in(cache):
@@ -68,8 +75,8 @@ def builds_in(cache):
     return Counter((path.stem, "inputPrecision = tf32" in path.read_text()) for path in cache.rglob("*.ttir"))
 
 
-def test_builds_with_and_without_tf32_are_kept_apart(tmp_path):
-    codes = answer("free", options=", allow_tf32=False"), answer("fixed", options=", input_precision='ieee'")
+def tuned(folder, codes, spares_builds, calls):
+    """Build `codes` into `folder`, for each choice and screening in `calls`. Return the configurations in use."""
     script = f"""
 import torch
 from kernelindex.validator import judge, records
@@ -77,15 +84,29 @@ judge.preload("compile")
 backend = judge.start_backend(records.Settings("compile"))
 from kernelindex.validator.solution import launches, tuning
 tuner = tuning.Tuning(launches.Launches())
+tuner.spares_builds = {spares_builds}
 with backend.host_mode():
     for code in {codes!r}:
         model = backend.load(code).ModelNew()
-        for tuner.choice, tuner.screens in ((0, False), (0, True), (1, True), (2, True), (1, False)):
+        for tuner.choice, tuner.screens in {calls}:
             model(torch.empty(256, 512), torch.empty(512, 256))
+            print(tuner.in_use.popitem()[1].partition(", num_warps")[0])
 """
-    environment = os.environ | {"TRITON_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    environment = os.environ | {"TRITON_CACHE_DIR": str(folder)}
+    return subprocess.check_output([sys.executable, "-c", script], cwd=folder, env=environment, text=True).splitlines()
+
+
+def test_builds_with_and_without_tf32_are_kept_apart(tmp_path):
+    codes = answer("free", options=", allow_tf32=False"), answer("fixed", options=", input_precision='ieee'")
+    tuned(tmp_path, codes, True, [(0, False), (0, True), (1, True), (2, True), (1, False)])
     assert builds_in(tmp_path) == {("free", False): 2, ("free", True): 3, ("fixed", False): 3}
+
+
+@pytest.mark.parametrize(("spares_builds", "order"), [(True, [2, 3, 0, 1]), (False, [0, 1, 2, 3])])
+def test_every_configuration_has_its_turn_and_the_smallest_begins_if_builds_are_spared(tmp_path, spares_builds, order):
+    code = answer("wrapped").replace("@triton.jit", "@triton.heuristics({})\n@triton.jit")
+    used = tuned(tmp_path, [code], spares_builds, [(choice, False) for choice in range(4)])
+    assert used == ["B: {}, K: {}".format(*SMALL[place]) for place in order]
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["screened", "plain"])
@@ -107,7 +128,7 @@ def test_the_verdict(judged, name):
     assert (verdict.status, verdict.cause) == CASES[name][1], verdict.detail
 
 
-def test_only_the_first_configuration_of_a_right_kernel_is_built_without_tf32(judged):
+def test_only_one_configuration_of_a_right_kernel_is_built_without_tf32(judged):
     screened, _, builds = judged
     assert (builds["right", False], builds["right", True]) == ((1, 4) if screened else (4, 0))
 

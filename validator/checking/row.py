@@ -139,10 +139,9 @@ class Row:
         except Exception as error:
             raise StopJudging("unsupported", "inputs", f"an input cannot be sent to the solution: {error}") from error
         texts = self._task.triton_code or "", self._triton.code, self._python.code, self._entry_point
-        program = Program(*texts, inputs, tuple(eager.weights), self._backend.settings.train)
-        case = SolutionCase(self._backend, reference, program, self._enter, runner, self._supervisor)
-        case.screens = self._backend.screens and not self._task.is_retry
-        return case
+        screens = self._backend.screens and self._task.may_be_screened
+        program = Program(*texts, inputs, tuple(eager.weights), self._backend.settings.train, screens)
+        return SolutionCase(self._backend, reference, program, self._enter, runner, self._supervisor)
 
     def _runner(self, self_contained: bool) -> RemoteRunner:
         runner = RemoteRunner(self._supervisor.solution_process(self_contained), self._enter)

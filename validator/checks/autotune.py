@@ -18,7 +18,7 @@ class _Screening:
     """
 
     def __init__(self, case: SolutionCase) -> None:
-        self._case, self._is_on = case, case.screens and case.runner.can_screen()
+        self._case, self._is_on = case, case.runner.can_screen()
         self._right: Call | None = None
         self._last = self._call(0)
         self.confirm(case.calls[-1])

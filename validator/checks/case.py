@@ -168,7 +168,6 @@ class SolutionCase(Case):
         self.side = self.runner = runner
         self._program = program
         self.pairing = Pairing()
-        self.screens = False  # whether `autotune` may try configurations with TF32 first
         self.rebuilds = False  # the reference keeps state between calls, so each call needs a new model
         self.made_ahead: dict[tuple[object, ...], Call] = {}  # by pairing, trial and configuration; each used once
         self._built: tuple[object, ...] | None = None

@@ -22,11 +22,12 @@ _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loade
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
 _SLOW_RETRY = 2.0  # seconds; a new process for each of a problem's answers then costs less than judging some twice
 _SOUND_CAUSES = ("no_wrapper", "no_launch", "NameError", "TypeError", "AttributeError")
+_AFTER_RIGHT_CALLS = ("decoy", "copy", "token", "extreme_values")  # the causes that follow `bounds` and `repeats`
 
 
 def _is_sound(verdict: Verdict) -> bool:
     """Whether `verdict` neither hints at a stray write on the GPU, nor could come from an earlier solution's."""
-    return verdict.status in ("pass", "compile_error") or verdict.cause in _SOUND_CAUSES
+    return verdict.status in ("pass", "compile_error") or verdict.cause in _SOUND_CAUSES + _AFTER_RIGHT_CALLS
 
 
 class _Attempt(NamedTuple):
@@ -34,14 +35,12 @@ class _Attempt(NamedTuple):
     worker: Worker
     solutions: int  # how many the row's solution process has run, this one included; 0 without such a process
 
-    def may_blame_a_shortcut(self) -> bool:
-        """Whether the verdict could come from a used solution process, or from a build with TF32."""
-        verdict, last = self.verdict, self.verdict.checks[-1].name if self.verdict.checks else ""
-        if verdict.status == "timeout" or verdict.spoiled:
+    def may_blame_a_shortcut(self, task: Task) -> bool:
+        """Whether the verdict for `task` could come from a used solution process, or from screening with TF32."""
+        if self.verdict.status == "timeout" or self.verdict.spoiled or _is_sound(self.verdict):
             return False
-        screens = "tf32_screening" in (self.worker.environment.patches or ())
-        was_screening = screens and last == "autotune" and verdict.status in ("crash", "runtime_error")
-        return was_screening or (self.solutions > 1 and not _is_sound(verdict))
+        screens = task.may_be_screened and "tf32_screening" in (self.worker.environment.patches or ())
+        return screens or self.solutions > 1
 
 
 class WorkerSlot:
@@ -121,7 +120,7 @@ class Device:
         out twice, the row gets the GPU to itself, for which all other rows must wait.
         """
         attempt, again = self._attempt(slot, task, 1), task._replace(is_retry=True)
-        if attempt.may_blame_a_shortcut():
+        if attempt.may_blame_a_shortcut(task):
             start, attempt = time.monotonic(), self._attempt(slot, again, 1)
             if time.monotonic() - start > _SLOW_RETRY:
                 slot.slow_to_retry = slot.problem

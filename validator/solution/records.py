@@ -20,6 +20,7 @@ class Program(NamedTuple):
     inputs: bytes  # the pickled inputs, without their tensors' data
     weights: tuple[str, ...]  # those that the reference uses
     train: bool
+    screens: bool = False  # whether to spare builds as `screening` does
 
 
 class Place(NamedTuple):

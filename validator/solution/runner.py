@@ -70,7 +70,7 @@ class Runner:
 
     def load(self, program: Program) -> None:
         """Import the solution."""
-        self._program = program
+        self._program, self._tuning.spares_builds = program, program.screens
         seed_all(self._settings.seed + _IMPORT_SEED)
         with self._backend.host_mode():
             self._reference = execute(program.reference)
@@ -122,16 +122,24 @@ class Runner:
         return self._observed(*self._side.arguments(inputs, self._backend.device), inputs, seed)
 
     def can_screen(self) -> bool:
-        """Whether `screen` builds a kernel that has run so far faster than `run` does."""
-        return bool(self._tuning.slow)
+        """Whether `screen` builds a kernel that has run so far faster than `run` does, or has guards to make up for."""
+        return bool(self._tuning.slow) or self._tuning.reordered
 
     def screen(self, inputs: Values, seed: int, config: int) -> Call:
-        """Like `run`, with TF32 in the autotuned kernels that are slow to build without it."""
+        """Like `run`, with TF32 in the autotuned kernels that are slow to build without it.
+
+        Raises:
+            RuntimeError: A kernel wrote just outside a tensor. `stray_writes` has only seen the quickest to build.
+        """
         self._tuning.screens = True
         try:
-            return self.run(inputs, seed, config)
+            with self._launches.intercepted(bands := GuardBands()):
+                call = self.run(inputs, seed, config)
         finally:
             self._tuning.screens = False
+        if bands.stray_write:
+            raise RuntimeError(bands.stray_write)
+        return call
 
     def _observed(self, args: list[Any], tensors: Values, inputs: Values, seed: int) -> Call:
         self._launches.failure, before = "", self._launches.count + self._backend.launches * self._builds_only

@@ -1,10 +1,12 @@
 """Runs an autotuned float32 `tl.dot` with TF32, to spare most of its slow builds.
 
-Without TF32 the product is unrolled into scalar instructions, and takes several times as long to build. A result
-with TF32 is never compared with the reference, only with that of another configuration: see `checks.autotune`.
+Without TF32 the product is unrolled into scalar instructions, and takes several times as long to build, the
+longer the larger its blocks. So only the smallest configuration is built that way. A result with TF32 is never
+compared with the reference, only with that of another configuration: see `checks.autotune`.
 """
 
 import copy
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -24,6 +26,17 @@ def is_slow_to_build(kernel: object) -> bool:
     if not isinstance(kernel, CompiledKernel):
         return False
     return bool(_FLOAT32_DOT.search(kernel.asm.get("ttir", ""))) and "input_precision" not in kernel.src.fn.src
+
+
+def quickest_to_build(tuner: Any, configs: list[Any]) -> int:
+    """The place of the one of `configs` with the least work for each warp, if the kernel has a `tl.dot`, or else 0."""
+    kernel = tuner.fn
+    while not hasattr(kernel, "src"):  # as under `triton.heuristics`
+        kernel = kernel.fn
+    if "dot(" not in kernel.src:
+        return 0
+    work = [math.prod(size for size in each.kwargs.values() if type(size) is int) / each.num_warps for each in configs]
+    return work.index(min(work))
 
 
 @contextmanager

@@ -23,15 +23,18 @@ class Tuning:
 
     Attributes:
         choice: A configuration's number, or `TUNE` or `TIME`.
+        spares_builds: Whether to look for `slow` kernels, and count their configurations from the quickest to build.
         screens: Whether the kernels in `slow` run with TF32. See `screening`.
         slow: The autotuners, of those launched so far, whose kernels build much faster with TF32.
+        reordered: Whether some kernel's configurations are not counted from its first.
         configs: The most configurations that a kernel has.
         in_use: The configuration of each kernel's last launch.
     """
 
     def __init__(self, launches: Launches) -> None:
-        self.choice, self.screens, self.configs = 0, False, 1
+        self.choice, self.spares_builds, self.screens, self.configs = 0, False, False, 1
         self.slow: set[Any] = set()
+        self.reordered = False
         self.in_use: dict[str, str] = {}
         self._launches, self._skipped, self._unpipelined = launches, 0, False
         self._chosen: dict[Any, tuple[int, bool]] = {}  # by autotuner, the choice that its cache holds
@@ -47,7 +50,7 @@ class Tuning:
             self._chosen[tuner] = self.choice, self.screens
             tuner.cache.clear()
         result = (self._screened if self.screens and tuner in self.slow else self._fitting)(tuner, args, kwargs)
-        if is_new and len(tuner.configs) > 1 and screening.is_slow_to_build(result):
+        if is_new and self.spares_builds and len(tuner.configs) > 1 and screening.is_slow_to_build(result):
             self.slow.add(tuner)
         self._launches.failure = failure
         self.in_use[tuner.base_fn.__name__] = str(getattr(tuner, "best_config", "")).partition(", num_ctas")[0]
@@ -81,7 +84,9 @@ class Tuning:
     def _pruned(self, tuner: Any, kwargs: Any) -> list[Any]:
         configs = [screening.unpipelined(each) if self._unpipelined else each for each in self._prune(tuner, kwargs)]
         self.configs = max(self.configs, len(configs))
-        first = (max(self.choice, 0) + self._skipped) % len(configs)
+        start = screening.quickest_to_build(tuner, configs) if self.spares_builds else 0
+        self.reordered |= start > 0
+        first = (start + max(self.choice, 0) + self._skipped) % len(configs)
         return configs[first:] + configs[:first] if self.choice < 0 else [configs[first]]
 
     def _benchmark(self, tuner: Any, /, *args: Any, config: Any, **meta: Any) -> Any:
