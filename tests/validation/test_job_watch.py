@@ -129,6 +129,13 @@ def test_a_crash_while_screening_is_tried_without_and_that_try_has_its_own_retri
     assert (server.pool().judge(tuned).verdict.status, retries) == ("pass", [False, True, True])
 
 
+def test_a_row_that_loses_its_judge_and_then_runs_out_of_memory_still_gets_the_gpu_to_itself():
+    lost, short = Verdict("reference_error", "signal", spoiled=True), Verdict("runtime_error", "out_of_memory")
+    verdicts = iter([Verdict("pass"), lost, short, Verdict("pass")])
+    pool = Scripted(lambda *_: next(verdicts)).pool(2)
+    assert [pool.judge(SOLUTION).verdict.status for _ in range(2)] == ["pass", "pass"]
+
+
 def test_without_screening_a_crash_in_a_configuration_is_judged_once():
     crash, retries = Verdict("crash", checks=(CheckResult("autotune", "failed", ""),)), []
     server = Scripted(lambda _, task: retries.append(task.is_retry) or crash)

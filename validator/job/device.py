@@ -117,20 +117,21 @@ class Device:
 
         A failure that may not be the row's own doing is tried again: in a new solution process if a shortcut may be to
         blame, and in a new judge process too if it lost one that others had used, or if memory ran out. If memory runs
-        out twice, the row gets the GPU to itself, for which all other rows must wait.
+        out in that one, the row gets the GPU to itself, for which all other rows must wait.
         """
         attempt, again = self._attempt(slot, task, 1), task._replace(is_retry=True)
         if attempt.may_blame_a_shortcut(task):
             start, attempt = time.monotonic(), self._attempt(slot, again, 1)
             if time.monotonic() - start > _SLOW_RETRY:
                 slot.slow_to_retry = slot.problem
-        if attempt.verdict.cause == "out_of_memory" and self._name and len(self.slots) > 1:
+        if self._was_crowded_out(attempt) or (attempt.verdict.spoiled and attempt.worker.rows > 1):
             attempt = self._on_its_own(again, 1)
-            if attempt.verdict.cause == "out_of_memory":
-                attempt = self._on_its_own(again, math.inf)
-        elif attempt.verdict.spoiled and attempt.worker.rows > 1:
-            attempt = self._on_its_own(again, 1)
+        if self._was_crowded_out(attempt):
+            attempt = self._on_its_own(again, math.inf)
         return attempt.verdict, attempt.solutions > 0
+
+    def _was_crowded_out(self, attempt: _Attempt) -> bool:
+        return attempt.verdict.cause == "out_of_memory" and bool(self._name) and len(self.slots) > 1
 
     def _on_its_own(self, task: Task, size: float) -> _Attempt:
         slot = WorkerSlot()
