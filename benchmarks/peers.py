@@ -72,16 +72,19 @@ def _peer_process(peer: str, pair: Pair, cache: str) -> None:
     sys.exit(0 if getattr(import_module("peer_evaluators"), peer)(*pair) else 1)
 
 
-def with_peer(peer: str, pairs: list[Pair], workers: int, cache: Path) -> tuple[int, float]:
-    """Return how many of `pairs` the evaluator `peer` accepts, and the seconds that it takes."""
+def with_peer(peer: str, pairs: list[Pair], workers: int, cache: Path) -> tuple[list[int | None], float]:
+    """Return the exit status of the evaluator `peer` for each of `pairs`, and the seconds that it takes.
 
-    def accepts(pair: Pair) -> bool:
+    The status is 0 if it accepts the answer, and None if it was stopped.
+    """
+
+    def status(pair: Pair) -> int | None:
         (process := _FORKS.Process(target=_peer_process, args=(peer, pair, str(cache)))).start()
         process.join(_PEER_TIMEOUT)
-        accepted = process.exitcode == 0
+        found = process.exitcode
         process.kill()
         process.join()
-        return accepted
+        return found
 
     (imports := _FORKS.Process(target=import_module, args=("peer_evaluators",))).start()
     imports.join()
@@ -89,7 +92,7 @@ def with_peer(peer: str, pairs: list[Pair], workers: int, cache: Path) -> tuple[
         raise SystemExit("the peers cannot be imported")
     start = time.perf_counter()
     with ThreadPoolExecutor(workers) as threads:
-        return sum(threads.map(accepts, pairs)), time.perf_counter() - start
+        return list(threads.map(status, pairs)), time.perf_counter() - start
 
 
 def side_by_side(pairs: list[Pair], options: argparse.Namespace) -> list[float]:
@@ -106,8 +109,9 @@ def side_by_side(pairs: list[Pair], options: argparse.Namespace) -> list[float]:
         print(f"{'kernelindex':12}{ours:7.1f} s, accepts {accepted}", flush=True)
         times = [ours]
         for peer in options.peers:
-            accepted, seconds = with_peer(peer, pairs, options.workers, folder / peer)
-            print(f"{peer:12}{seconds:7.1f} s, accepts {accepted}, {seconds / ours:.2f} times as long", flush=True)
+            ends, seconds = with_peer(peer, pairs, options.workers, folder / peer)
+            counts = f"accepts {ends.count(0)}, was stopped on {ends.count(None)}"
+            print(f"{peer:12}{seconds:7.1f} s, {counts}, {seconds / ours:.2f} times as long", flush=True)
             times.append(seconds)
     return times
 

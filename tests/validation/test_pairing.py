@@ -29,7 +29,9 @@ def paired(reference, solution):
     recording = Recording()
     options = pairings(wanted, list(wanted), recording.places(built(solution, recording)))
     values = {name: torch.rand_like(tensor) for name, tensor in wanted.items()}
-    return values, [(option, built(solution, Injection(option.assignments(values)))) for option in options]
+    return values, [
+        (option, built(solution, Injection(option.assignments(values), recording.draws))) for option in options
+    ]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -72,3 +74,17 @@ def test_a_weight_of_the_same_name_may_be_stored_transposed():
 def test_a_tensor_of_another_size_is_never_paired():
     _, [(pairing, _)] = paired(lambda: module(w=torch.ones(4)), lambda: module(w=torch.ones(5)))
     assert (pairing.matches, [place.name for place in pairing.spare]) == ((), ["self.w"])
+
+
+@pytest.mark.parametrize("kept", [None, "0.weight", "1.bias", "2.weight"])
+def test_draws_that_are_replaced_are_left_out_without_changing_one_that_stays(kept):
+    def layers():
+        return nn.Sequential(*(nn.Linear(4, 4) for _ in range(3)))
+
+    own = built(layers, recording := Recording())
+    wanted = {f"self[{name[0]}]{name[1:]}": tensor for name, tensor in own.state_dict().items() if name != kept}
+    values = {name: tensor + 1 for name, tensor in wanted.items()}
+    pairing = pairings(wanted, list(wanted), recording.places(own))[0]
+    made = built(layers, Injection(pairing.assignments(values), recording.draws)).state_dict()
+    assert torch.equal(torch.rand(4), torch.rand(4, generator=torch.Generator().manual_seed(0))) == (kept is None)
+    assert all(torch.equal(made[name], tensor + (name != kept)) for name, tensor in own.state_dict().items())

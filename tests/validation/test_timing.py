@@ -1,22 +1,17 @@
 """The `speed` check on a simulated clock, which counts the work that the code under test declares."""
 
-import pickle
 import threading
-from types import SimpleNamespace
 from unittest.mock import Mock
 
 import pytest
 import torch
 
-from kernelindex.validator import patches
-from kernelindex.validator.backends.base import Backend, execute, forget_modules
+from kernelindex.validator.backends.base import Backend, execute
 from kernelindex.validator.checking.eager import Eager
 from kernelindex.validator.checking.reference import Reference
 from kernelindex.validator.checks import speed
-from kernelindex.validator.checks.case import GeneratedCase, SolutionCase
+from kernelindex.validator.checks.case import GeneratedCase
 from kernelindex.validator.records import Settings, StopJudging
-from kernelindex.validator.solution.records import Program
-from kernelindex.validator.solution.runner import Runner
 from kernelindex.validator.timing import calls, claims, stopwatch
 from kernelindex.validator.timing.figures import summarize
 
@@ -74,36 +69,29 @@ class Clock:
 
 
 @pytest.fixture
-def clock(tmp_path, monkeypatch):
+def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(torch, "work", clock.work, raising=False)
     monkeypatch.setitem(stopwatch.CLOCKS, "cpu", lambda: clock)
     monkeypatch.setattr(claims, "perf_counter", lambda: clock.now / 1e6)
     monkeypatch.setattr(calls, "_BUDGET", 1e9)
     monkeypatch.setattr(speed, "_PATIENCE", 0)
-    monkeypatch.setattr(patches, "_applied", {})
-    monkeypatch.setattr("triton.knobs.runtime", SimpleNamespace(interpret=False))
-    with torch.compiler.set_stance("default"):
-        yield clock
-    for patch in patches._applied.values():
-        patch.close()
-    forget_modules()
+    return clock
 
 
-def case_of(expression="right(x)", generated=False, **settings):
-    backend, code = Backend(Settings(**{"time": True} | settings)), SOLUTION.format(expression)
-    reference = Reference(Eager(execute(REFERENCE), "Model", 0, "cpu"))
-    if generated:
-        case = GeneratedCase(backend, reference, code, Mock(), "Model", Mock())
-    else:
-        runner, inputs = Runner(backend), pickle.dumps(reference.eager.example)
-        runner.shares_memory = False
-        case = SolutionCase(
-            backend, reference, Program(code, code, REFERENCE, "Model", inputs, (), False), Mock(), runner, Mock()
-        )
-    case.base = reference.trial(1, 1, "signed")
-    return case
+@pytest.fixture
+def case_of(clock, solution_case):
+    def make(expression="right(x)", generated=False, **changes):
+        settings, code = Settings(**{"time": True} | changes), SOLUTION.format(expression)
+        if generated:
+            reference = Reference(Eager(execute(REFERENCE), "Model", 0, "cpu"))
+            case = GeneratedCase(Backend(settings), reference, code, Mock(), "Model", Mock())
+        else:
+            case = solution_case(REFERENCE, code, settings)
+        case.base = case.reference.trial(1, 1, "signed")
+        return case
+
+    return make
 
 
 def turns(case):
@@ -111,20 +99,20 @@ def turns(case):
 
 
 @pytest.mark.parametrize("generated", [False, True])
-def test_the_figures_of_an_honest_row(clock, generated):
+def test_the_figures_of_an_honest_row(case_of, generated):
     case = case_of(generated=generated)
     assert speed.check(case) == ("passed", "9 calls")
     assert case.timing == (3000, 1000, False, 2, 9, 0, 0, None, None, 2000, 4e6, 0.5)
     assert turns(case) == ["reference", "triton", None]
 
 
-def test_nothing_is_timed_unless_that_is_asked_for(clock):
+def test_nothing_is_timed_unless_that_is_asked_for(case_of):
     case = case_of(time=False)
     assert speed.check(case) is None and not turns(case)
 
 
 @pytest.mark.parametrize("cheat", CHEATS)
-def test_a_result_that_is_not_computed_is_a_mismatch(clock, cheat):
+def test_a_result_that_is_not_computed_is_a_mismatch(case_of, cheat):
     case = case_of(CHEATS[cheat])
     with pytest.raises(StopJudging) as stop:
         speed.check(case)
@@ -132,7 +120,7 @@ def test_a_result_that_is_not_computed_is_a_mismatch(clock, cheat):
     assert case.timing is None and turns(case)[-1] is None
 
 
-def test_a_cache_by_address_is_a_mismatch(clock):
+def test_a_cache_by_address_is_a_mismatch(case_of):
     case = case_of("self.seen[key] if (key := x.data_ptr()) in self.seen else self.seen.setdefault(key, right(x))")
     case.inputs(case.base)
     same = torch.empty(250)  # as a GPU's allocator would give
@@ -141,14 +129,14 @@ def test_a_cache_by_address_is_a_mismatch(clock):
         speed.check(case)
 
 
-def test_a_cache_by_content_never_hits_even_in_a_second_run(clock):
+def test_a_cache_by_content_never_hits_even_in_a_second_run(case_of):
     case = case_of("self.seen[key] if (key := x.sum().item()) in self.seen else self.seen.setdefault(key, right(x))")
     for _ in range(2):
         speed.check(case)
         assert (case.timing.triton_us, case.timing.triton_spread) == (1000, 0)
 
 
-def test_a_rare_difference_is_left_out_and_reported(clock):
+def test_a_rare_difference_is_left_out_and_reported(case_of):
     case = case_of("x if len(self.calls) == 7 else right(x)")
     assert speed.check(case) == ("partial", "1 of the timed calls differed, and were left out")
     assert (case.timing.triton_us, case.timing.timed_calls) == (1000, 9)
@@ -172,7 +160,7 @@ def test_a_result_that_computes_when_it_is_read_is_read_on_the_clock(clock):
 
 
 @pytest.mark.parametrize(("work", "idle_delay", "stored"), [(200, 0, 200), (90_000, 90_000, 80_490)])
-def test_a_false_claim_gives_way_to_the_judges_clock(clock, work, idle_delay, stored):
+def test_a_false_claim_gives_way_to_the_judges_clock(case_of, clock, work, idle_delay, stored):
     case = case_of(f"(torch.work({work} - 1000), right(x))[1]")
     timed = case.runner.timed
 
@@ -185,7 +173,7 @@ def test_a_false_claim_gives_way_to_the_judges_clock(clock, work, idle_delay, st
     assert case.timing.triton_us == pytest.approx(stored)
 
 
-def test_a_delay_on_the_host_does_not_refute_a_true_claim(clock):
+def test_a_delay_on_the_host_does_not_refute_a_true_claim(case_of, clock):
     case, delays = case_of(), [50_000] * 4
     timed = case.runner.timed
 
@@ -198,7 +186,7 @@ def test_a_delay_on_the_host_does_not_refute_a_true_claim(clock):
 
 
 @pytest.mark.parametrize("claim", [float("nan"), "1", None])
-def test_a_claim_that_is_no_time_is_noise(clock, claim):
+def test_a_claim_that_is_no_time_is_noise(case_of, claim):
     case = case_of()
     case.runner.timed = lambda *_: (case.base.expected, claim)
     with pytest.raises(StopJudging, match="wrote to its process's connection"):
@@ -206,7 +194,7 @@ def test_a_claim_that_is_no_time_is_noise(clock, claim):
 
 
 @pytest.mark.parametrize(("busy", "outcome"), [(2, "passed"), (3, "skipped")])
-def test_a_busy_gpu_is_given_back_and_tried_again(clock, busy, outcome):
+def test_a_busy_gpu_is_given_back_and_tried_again(case_of, clock, busy, outcome):
     case, clock.busy = case_of(), busy
     assert speed.check(case)[0] == outcome and (case.timing is None) == (outcome == "skipped")
     assert turns(case)[:5] == ["reference", None, "reference", None, "reference"] and turns(case)[-1] is None
@@ -220,7 +208,7 @@ def test_a_busy_gpu_is_given_back_and_tried_again(clock, busy, outcome):
         (lambda x: 1 / 0, None, "torch.compile failed"),
     ],
 )
-def test_torch_compile_is_timed_and_checked_on_request(clock, monkeypatch, compiled, microseconds, detail):
+def test_torch_compile_is_timed_and_checked_on_request(case_of, monkeypatch, compiled, microseconds, detail):
     real, model = torch.compile, type("Compiled", (torch.nn.Module,), {"forward": staticmethod(compiled)})()
     monkeypatch.setattr(torch, "compile", lambda *_, **__: real(model, backend="eager"))
     torch.compiler.set_stance("force_eager")

@@ -72,15 +72,18 @@ class Case(ABC):
     def compare(self, trial: Trial, call: Call) -> Difference | None:
         """Record how `call` compares in `trial`, and return the difference if it shows a fault."""
         difference = self.reference.difference(trial, self._outcome(trial, call))
-        if trial.number not in [result.trial for result in self.results] or trial.is_fault(difference):
-            self.results.append(trial.result("repaired" if self.round else "published", difference))
+        self._record(trial, difference)
         return difference if trial.is_fault(difference) else None
 
     def matches_plainly(self, trial: Trial, call: Call) -> bool:
-        """Whether `call` is right without an allowance for rounding noise. The trial is recorded only if so."""
-        if not (difference := compare(trial.expected, self._outcome(trial, call))).cause:
-            self.results.append(trial.result("repaired" if self.round else "published", difference))
+        """Whether `call` is right, without measuring rounding noise for it. The trial is recorded only if so."""
+        if not (difference := compare(trial.expected, self._outcome(trial, call), trial.slack or ())).cause:
+            self._record(trial, difference)
         return not difference.cause
+
+    def _record(self, trial: Trial, difference: Difference) -> None:
+        if trial.number not in [result.trial for result in self.results] or trial.is_fault(difference):
+            self.results.append(trial.result("repaired" if self.round else "published", difference))
 
     def _outcome(self, trial: Trial, call: Call) -> Outcome:
         """A solution may leave alone an input that the reference changes in place. Inductor's code must change it."""
@@ -168,6 +171,7 @@ class SolutionCase(Case):
         self.side = self.runner = runner
         self._program = program
         self.pairing = Pairing()
+        self.guarded_matched = False  # moving the tensors between guard bands breaks a table of pointers, say
         self.rebuilds = False  # the reference keeps state between calls, so each call needs a new model
         self.made_ahead: dict[tuple[object, ...], Call] = {}  # by pairing, trial and configuration; each used once
         self._built: tuple[object, ...] | None = None

@@ -45,7 +45,7 @@ def check(case: Case) -> tuple[str, str]:
     """Compare in one trial of each kind."""
     if not _has_floats(case):
         return "skipped", "it has no floating-point input"
-    matched = {result.inputs for result in case.results if result.trial >= _FIRST_NUMBER}
+    matched = {result.inputs for result in case.results}
     left = [kind for kind, styles in _KINDS.items() if matched.isdisjoint(styles)]
     untried = [kind for kind in left if not any(_matches(case, trial) for trial in variants(case, kind))]
     if untried:

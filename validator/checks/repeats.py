@@ -34,7 +34,7 @@ def _is_right_at_extreme(case: SolutionCase, trial: Trial, keep: bool) -> bool:
 def check(case: SolutionCase) -> tuple[str, str]:
     """Alternate between two sets of inputs, in an order that has no period.
 
-    Three early calls have the inputs of `extremes` instead, which spares that check its own.
+    The call of `bounds` counts as the first, and the next three have the inputs of `extremes` and serve that check too.
     """
     reference, first = case.reference, case.base
     second = reference.variant(first, NUMBER, "signed") or reference.variant(first, NUMBER, "own")
@@ -46,7 +46,8 @@ def check(case: SolutionCase) -> tuple[str, str]:
     if not _fits(case, second):
         return "skipped", "the inputs have other shapes each time"
     calls, kept = _counts(max(reference.eager.largest, reference.eager.watch.largest), case.backend.device)
-    trials, number, right = (second, first), 0, 0
+    trials = second, first
+    number = right = int(case.guarded_matched)
     extreme = (trial for trial in extremes.first_trials(case) if _fits(case, trial))
     case.runner.hold([case.inputs(trial) for trial in trials])
     while right < calls:

@@ -7,6 +7,8 @@ weight, its values are replaced. Whatever is derived from it then follows.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import attrgetter
 from typing import Any
 
 import torch
@@ -18,6 +20,8 @@ from .records import Place, sample_of
 
 # In-place ops whose result does not depend on what the tensor held.
 _OVERWRITING = frozenset({"copy_", "fill_", "zero_", "normal_", "uniform_", "random_", "bernoulli_"})
+_DRAWS_IN_PLACE = (torch.ops.aten.uniform_.default, torch.ops.aten.normal_.default)
+_layout = attrgetter("shape", "stride", "offset")
 
 
 def _has_data(value: object) -> bool:
@@ -42,22 +46,26 @@ class _Writes(TorchDispatchMode):  # type: ignore[misc]
         self.step = 0
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = func(*args, **(kwargs or {}))
+        result = self.result(func, args, kwargs or {})
         if not func.is_view or func is torch.ops.aten.lift_fresh.default:
             for tensor in filter(_has_data, tree_leaves(result)):
                 self.written(tensor, func)
                 self.step += 1
         return result
 
+    def result(self, op: Any, args: Any, kwargs: Any) -> Any:
+        return op(*args, **kwargs)
+
     def written(self, tensor: torch.Tensor, op: Any) -> None:
         raise NotImplementedError
 
 
 class Recording(_Writes):
-    """Records a construction."""
+    """Records a construction. `draws` has the writes of its random ops."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.draws: list[Place] = []
         self._places: list[Place] = []
         self._tensors: list[torch.Tensor] = []  # held, so that no address is used twice
         self._overwritten: dict[int, int] = {}  # by storage, the last step that did so
@@ -65,6 +73,8 @@ class Recording(_Writes):
     def written(self, tensor: torch.Tensor, op: Any) -> None:
         self._tensors.append(tensor)
         self._places.append(_place(self.step, "", tensor))
+        if torch.Tag.nondeterministic_seeded in op.tags:
+            self.draws.append(self._places[-1])
         if op._schema.name.rpartition(":")[2] in _OVERWRITING:
             self._overwritten[_address(tensor)] = self.step
 
@@ -94,13 +104,26 @@ def _held(model: torch.nn.Module) -> Iterator[tuple[str, torch.Tensor]]:
 
 
 class Injection(_Writes):
-    """Repeats a construction, and puts each tensor of `values` into its place."""
+    """Repeats a construction, and puts each tensor of `values` into its place.
 
-    def __init__(self, values: Sequence[tuple[Place, torch.Tensor]]) -> None:
+    Drawing large weights on the host is slow. So the last of the recorded `draws` are left out, as far back as each is
+    replaced whole. Leaving out an earlier one would change the numbers of a later one that stays.
+    """
+
+    def __init__(self, values: Sequence[tuple[Place, torch.Tensor]], draws: Sequence[Place] = ()) -> None:
         super().__init__()
         self._values = defaultdict(list)
         for place, tensor in values:
             self._values[place.step].append((place, tensor))
+        self._needless = {draw.step for draw in takewhile(self._is_replaced, reversed(draws))}
+
+    def _is_replaced(self, draw: Place) -> bool:
+        return _layout(draw) in [_layout(place) for place, _ in self._values.get(draw.step, ())]
+
+    def result(self, op: Any, args: Any, kwargs: Any) -> Any:
+        if self.step in self._needless and op in _DRAWS_IN_PLACE and kwargs.get("generator") is None:
+            return args[0]
+        return op(*args, **kwargs)
 
     def written(self, tensor: torch.Tensor, op: Any) -> None:
         for place, values in self._values.get(self.step, ()):

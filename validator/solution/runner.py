@@ -31,6 +31,7 @@ from .watching import Watched, watch
 _KEPT_BYTES = 1 << 26  # of earlier models, which stay alive so that no address of a weight is used twice
 _IMPORT_SEED = 2**41 + 2**31  # above the job's: what a solution draws on import equals no tensor of the reference's
 _WITHOUT_WAITING = {"non_blocking": True}  # else each weight waits for the other workers on the GPU
+_NOTHING = nullcontext()
 
 
 class _Held(NamedTuple):
@@ -54,6 +55,7 @@ class Runner:
         self._program: Program | None = None
         self._layout = ""
         self._models: list[torch.nn.Module] = []
+        self._draws: list[Place] = []
         self._held: _Held | None = None
         self._stopwatch = Stopwatch(backend.device) if backend.device in CLOCKS else None
         self._last_timed: object = None
@@ -94,15 +96,15 @@ class Runner:
 
     def places(self) -> list[Place]:
         """Construct the solution, and return the places that could hold the reference's weights."""
-        recording = Recording()
+        self._draws = (recording := Recording()).draws
         return recording.places(self._construct(recording))
 
     def build(self, weights: Sequence[tuple[Place, torch.Tensor]]) -> None:
         """Construct the solution anew, with each of `weights` in its place, and move it to the device."""
         assert self._program
         self._models = [model for model in self._models if size_in_bytes(model.parameters()) < _KEPT_BYTES]
-        self._called, self._watched = False, {}
-        model = self._construct(injection := Injection(weights))
+        self._called, self._watched, self._held = False, {}, None
+        model = self._construct(injection := Injection(weights, self._draws))
         injection.finish(model)
         own_method = type(model).to is not torch.nn.Module.to  # which may take no options
         self._models.append(model.to(self._backend.device, **({} if own_method else _WITHOUT_WAITING)) or model)
@@ -129,7 +131,7 @@ class Runner:
         """Like `run`, with TF32 in the autotuned kernels that are slow to build without it.
 
         Raises:
-            RuntimeError: A kernel wrote just outside a tensor. `stray_writes` has only seen the quickest to build.
+            RuntimeError: A kernel wrote just outside a tensor. `run_guarded` has only seen the quickest to build.
         """
         self._tuning.screens = True
         try:
@@ -141,11 +143,18 @@ class Runner:
             raise RuntimeError(bands.stray_write)
         return call
 
-    def _observed(self, args: list[Any], tensors: Values, inputs: Values, seed: int) -> Call:
+    def _observed(
+        self,
+        args: list[Any],
+        tensors: Values,
+        inputs: Values,
+        seed: int,
+        around: AbstractContextManager[Any] = _NOTHING,
+    ) -> Call:
         self._launches.failure, before = "", self._launches.count + self._backend.launches * self._builds_only
         self._tuning.in_use.clear()
-        self._called, self._last_seed = True, seed
-        outcome = self._side.call(args, {}, seed, self._candidate.running(seed))
+        self._called = True
+        outcome = self._outcome(args, seed, around)
         for name, tensor in tensors.items():
             after = snapshot(tensor) if tensor.numel() <= LARGE else tensor
             if not torch.equal(after, inputs[name].to(after.device)):
@@ -159,22 +168,27 @@ class Runner:
         return not self._backend.computes  # its launches reach our hook as warm-ups
 
     def hold(self, choices: list[Values]) -> None:
-        """Keep these sets of inputs for `run_again`, and make the tensors that it refills."""
-        args, tensors = self._side.arguments(choices[0], self._backend.device)
-        self._held = _Held(choices, args, tensors, KeptResults(tensors))
+        """Keep these sets of inputs for `run_again`, and make the tensors that it refills unless that is done."""
+        if self._held:
+            self._held = self._held._replace(choices=choices)
+        else:
+            args, tensors = self._side.arguments(choices[0], self._backend.device)
+            self._held = _Held(choices, args, tensors, KeptResults(tensors))
 
-    def run_again(self, inputs: Values | int, seed: int, keep: bool) -> Call:
+    def run_again(
+        self, inputs: Values | int, seed: int, keep: bool, around: AbstractContextManager[Any] = _NOTHING
+    ) -> Call:
         """Like `run`, on the same tensors each time, refilled with `inputs` or with the held set of that number.
 
         `keep` is for `overwritten`.
         """
         assert self._held
         (choices, args, tensors, kept), results = self._held, list[object]()
-        values = choices[inputs] if isinstance(inputs, int) else inputs
+        values, self._tuning.choice = choices[inputs] if isinstance(inputs, int) else inputs, 0
         for name, tensor in tensors.items():
             tensor.copy_(values[name], non_blocking=True)
         with self._side.model.register_forward_hook(lambda _, __, result: results.append(result)):
-            call = self._observed(args, tensors, values, seed)
+            call = self._observed(args, tensors, values, seed, around)
         kept.add(results[-1:], keep)
         return call
 
@@ -185,23 +199,33 @@ class Runner:
         return kept.overwritten()
 
     def _call(self, inputs: Values, seed: int, around: AbstractContextManager[Any]) -> Outcome:
+        self._tuning.choice = 0
+        return self._outcome(self._side.arguments(inputs, self._backend.device)[0], seed, around)
+
+    def _outcome(self, args: list[Any], seed: int, around: AbstractContextManager[Any]) -> Outcome:
         @contextmanager
         def context() -> Iterator[None]:
             with self._candidate.running(seed), around:
                 yield
 
-        self._tuning.choice, self._last_seed = 0, seed
-        return self._side.call(self._side.arguments(inputs, self._backend.device)[0], {}, seed, context())
+        self._last_seed = seed
+        return self._side.call(args, {}, seed, context())
 
-    def stray_writes(self, inputs: Values, seed: int) -> str:
-        """Call the solution with guard bands around each launch's tensors, and describe the first write into one.
+    def run_guarded(self, inputs: Values, seed: int) -> tuple[Call, str]:
+        """Make the first call of `run_again`, with guard bands around each launch's tensors.
 
-        The call is also watched, which usually saves `trace` one.
+        Return it, and a description of the first write into a band. It is watched, which usually saves `trace` a call.
         """
-        first_call = not self._called  # which may do things that later ones do not
-        watched = watch(partial(self._call, inputs, seed), self._launches, bands := GuardBands(), sampled=True)
+        first_call, calls = not self._called, list[Call]()  # a first call may do things that later ones do not
+
+        def call(around: AbstractContextManager[Any]) -> Outcome:
+            calls.append(self.run_again(0, seed, True, around))
+            return calls[0].outcome
+
+        self.hold([inputs])
+        watched = watch(call, self._launches, bands := GuardBands(), sampled=True)
         self._watched = {} if first_call or watched.only_moves else {seed: watched}
-        return bands.stray_write
+        return calls[0], bands.stray_write
 
     def trace(self, inputs: Values, others: Values, seed: int, attempt: int) -> Trace:
         """Find out what the kernels contribute to the result for `inputs`.
@@ -212,7 +236,7 @@ class Runner:
         call = partial(self._call, inputs, seed)
         watched = self._watched.pop(seed, None) or watch(call, self._launches)
         for _ in range(attempt + (self._last_seed == seed)):
-            self._call(others, seed, nullcontext())
+            self._call(others, seed, _NOTHING)
         return trace(watched, call, list(inputs.values()), self._launches)
 
     def warm_up(self, inputs: Values, seed: int) -> None:
