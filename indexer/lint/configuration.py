@@ -1,9 +1,8 @@
 """Reads `[tool.kernelindex.lint]` from the `pyproject.toml` that is nearest to a file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...runtime.errors import KernelIndexError, first_line
 from .settings import ALL, LintSettings, rule_names
@@ -14,12 +13,11 @@ if TYPE_CHECKING:
 _KEYS = ("select", "extend-select", "ignore", "severity", "triton", "exclude", "per-file-ignores")
 
 
-@dataclass(frozen=True)
-class Configuration:
+class Configuration(NamedTuple):
     """One project's table. Its patterns are written as in `.gitignore`, from `folder`."""
 
     folder: Path
-    settings: LintSettings = field(default_factory=LintSettings)
+    settings: LintSettings = LintSettings()
     exclude: "GitIgnoreSpec | None" = None
     per_file_ignores: tuple[tuple["GitIgnoreSpec", set[str]], ...] = ()
 

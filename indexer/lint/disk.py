@@ -21,6 +21,7 @@ class DiskModules:
         self._modules: dict[str, Module] = {}
         self._is_file = cache(os.path.isfile)  # it raises no OSError
         self._real_folder, self._package = cache(os.path.realpath), cache(self._package_at)
+        self._starts = cache(self._starts_of)
 
     def module(self, path: Path | str, text: str | None = None) -> Module:
         """Return the module at `path`. The file is read unless its `text` is given.
@@ -46,11 +47,18 @@ class DiskModules:
             found = find_module(name, roots, exists) if name else None
             return self.module(f"{base}/{found}") if found else None
 
-        base, named_from = _folders(place := Path(folder))
+        base, named_from = self._starts(place := Path(folder))
         importer = (place / "__init__.py").relative_to(base).as_posix()
         # A relative import arrives as an absolute name, which starts from `named_from`.
         roots = ["/".join(named_from.relative_to(base).parts), *import_roots(importer, exists)]
         return ".".join(place.relative_to(named_from).parts), lambda name, _: load(name)
+
+    def _starts_of(self, folder: Path) -> tuple[Path, Path]:
+        """Return the outermost folder that imports in `folder` may start from, and the one that names its modules."""
+        if folder == folder.parent or any((folder / name).exists() for name in _PROJECT_FILES):
+            return folder.parent, folder
+        base, named_from = self._starts(folder.parent)
+        return base, named_from if folder.name.isidentifier() else folder
 
 
 def _read(path: str) -> str:
@@ -59,12 +67,3 @@ def _read(path: str) -> str:
             return decode_source(file.readall())
     except (OSError, SyntaxError, ValueError):  # a file that cannot be read defines nothing
         return ""
-
-
-def _folders(folder: Path) -> tuple[Path, Path]:
-    """Return the outermost folder that imports in `folder` may start from, and the one that names its modules."""
-    parents = [folder, *folder.parents]
-    top = next((up for up in parents if any((up / name).exists() for name in _PROJECT_FILES)), None)
-    above = [up for up in parents if top is None or up.is_relative_to(top)]
-    named_from = next((up for up in above if not up.name.isidentifier()), above[-1])
-    return top.parent if top else above[-1], named_from

@@ -9,6 +9,7 @@ from ..flow import Function
 from ..flow.lookup import resolve
 from ..syntax import Statement, descend
 from ..syntax.nodes import dotted
+from ..syntax.words import word_ends
 
 _LEAVES = re.compile(r"\b(return|raise|break|continue)\b")
 
@@ -28,7 +29,7 @@ def plainly_calls(caller: Function, function: Function) -> bool:
 def _may_be_local(function: Function, name: str) -> bool:
     """Whether the text of `function` has `name` anywhere but before a parenthesis or inside a longer name."""
     texts = (each.line.text for each in descend([function.statement]) if name in each.line.text)
-    return any(name in re.findall(r"\w++(?!\()", text) for text in texts)
+    return any(not text.startswith("(", end) for text in texts for end in word_ends(text, name))
 
 
 def _reached(body: list[Statement]) -> Iterator[Statement]:

@@ -85,8 +85,7 @@ class Violation(NamedTuple):
     kernel: Function | None
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A rule. Its file defines it as `RULE`, and gives it its name and, by the docstring, its page in the manual.
 
     The examples are its tests. They may use `torch`, `triton` and `tl` without importing them.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..syntax.lines import STRING, logical_lines, normalise
 
-_STRING_OR_COMMENT = re.compile(rf"{STRING}|(#[^\n]*)", re.DOTALL)
+_STRING_OR_COMMENT = rf"(?s){STRING}|(#[^\n]*)"  # few files need it, so it is not compiled at import
 _DIRECTIVE = re.compile(r"#\s*kernelindex:\s*ignore(-file)?(?![\w-])(?:\s*\[([^\]]*)\]?)?")
 
 
@@ -28,7 +28,7 @@ def suppressions(text: str) -> Iterator[Suppression]:
         return
     text = normalise(text)
     statements = [range(line.number, line.number + line.text.count("\n") + 1) for line in logical_lines(text)]
-    for piece in _STRING_OR_COMMENT.finditer(text):
+    for piece in re.finditer(_STRING_OR_COMMENT, text):
         if directive := _DIRECTIVE.search(piece[1] or ""):
             line = text.count("\n", 0, piece.start()) + 1
             own = next((lines for lines in statements if lines.stop > line), range(0))

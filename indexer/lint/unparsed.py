@@ -1,10 +1,12 @@
 """A module that is parsed only when more than its text is needed."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from ..flow import Loader, Module
 from ..syntax import parse
+from ..syntax.limits import CACHED_FILES
 from ..syntax.words import word_ends
 
 _UNINDENTED = re.compile(r"\n[^\s#)]")
@@ -36,6 +38,7 @@ def is_imported_launcher(module: Module, name: str) -> bool:
     return False
 
 
+@lru_cache(maxsize=CACHED_FILES)
 def _defines_launcher(text: str, name: str) -> bool:
     """Whether all that binds `name` in the module `text` is one unindented `def`, which has the syntax of a launch."""
     before, header, after = text.partition(f"\ndef {name}(")
