@@ -65,9 +65,9 @@ def test_a_problem_that_proves_slow_gets_more_workers_and_none_is_left_half_done
     assert total <= 16 and pause == 0  # the work adds up to 12 s each, and its own two workers would need 40 s
 
 
-def test_the_depth_of_loops_counts_within_one_function():
+def test_loops_that_follow_each_other_are_not_nested():
     code = "def a():\n  for i in x:\n    if i:\n      while y:\n        pass\n  for j in x:\n    pass\n"
-    more = "class B:\n  def b():\n        for k in x:\n            pass\n"
+    more = "  if x:\n    if y:\n      if z:\n        for k in x:\n          pass\n"
     assert effort(Task("", "Model", "reference", code + more)).loops == 2
 
 
@@ -76,6 +76,11 @@ def test_problems_with_deep_loops_begin_first_with_one_worker_each():
     efforts = {row: each._replace(loops=depths.get(each.problem, 1)) for row, each in problems_of(12, 16).items()}
     started = Counter(efforts[next(feed)].problem for feed in schedule(efforts, 16, str, lambda: 0.0))
     assert started == {4: 1, 5: 1} | dict.fromkeys((12, 11, 10, 9, 8, 1, 2), 2)
+
+
+def test_no_more_problems_are_under_way_if_all_have_deep_loops():
+    efforts = {row: each._replace(loops=4) for row, each in problems_of(20, 16).items()}
+    assert len({efforts[next(feed)].problem for feed in schedule(efforts, 16, str)}) == 8
 
 
 def test_workers_help_with_deep_loops_once_nothing_else_is_left():

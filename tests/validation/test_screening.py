@@ -23,18 +23,18 @@ ANSWER = """
 import torch, triton, triton.language as tl
 @triton.autotune([triton.Config({{"B": b, "K": k}}, num_stages=s) for b, k, s in {configs}], key=[])
 @triton.jit
-def {name}(a, b, c, B: tl.constexpr, K: tl.constexpr):
+def {name}(a, b, c, table, B: tl.constexpr, K: tl.constexpr):
     m, n, k = tl.program_id(0) * B + tl.arange(0, B), tl.program_id(1) * B + tl.arange(0, B), tl.arange(0, K)
     total = tl.zeros((B, B), tl.float32)
     for start in range(0, 512, K):
         x, y = tl.load(a + m[:, None] * 512 + start + k), tl.load(b + (start + k[:, None]) * 256 + n)
         total += tl.dot(x, y{options})
-    tl.{store}(c + m[:, None] * 256 + n, {result})
+    tl.{store}({target} + m[:, None] * 256 + n, {result})
     {more}
 class ModelNew(torch.nn.Module):
     def forward(self, a, b):
         c = a.new_zeros(256, 256)
-        {name}[lambda meta: (256 // meta["B"],) * 2](a.contiguous(), b.contiguous(), c)
+        {name}[lambda meta: (256 // meta["B"],) * 2](a.contiguous(), b.contiguous(), c, {table})
         {after}
         return c
 """
@@ -42,6 +42,10 @@ SMALL = [(32, 32, 2), (64, 32, 2), (32, 16, 2), (64, 16, 2)]  # the third is the
 TOO_LARGE = (64, 64, 12)  # for any GPU's shared memory
 RIGHT, WRONG = ("pass", ""), ("mismatch", "autotune_config")
 OUTSIDE, STRAY = "tl.store(c + 256 * 256, 1.0, mask=B + K == 64)", ("runtime_error", "illegal_access")
+TABLE = {
+    "target": "tl.load(table).to(tl.pointer_type(tl.float32))",
+    "table": "torch.tensor([c.data_ptr()], device=c.device)",
+}
 CASES = {
     "right": ({}, RIGHT),
     "own_precision": ({"options": ", input_precision='ieee'"}, RIGHT),
@@ -61,13 +65,14 @@ CASES = {
     "only_the_smallest_is_wrong": ({"result": "total + (B == 32) * (K == 16)"}, WRONG),
     "only_the_first_writes_outside": ({"more": OUTSIDE}, STRAY),
     "the_same_at_its_own_precision": ({"more": OUTSIDE, "options": ", input_precision='ieee'"}, STRAY),
+    "wrong_through_a_table_of_pointers": (TABLE | {"result": "total + (B == 32) * (K == 32)"}, ("mismatch", "values")),
     "accumulates": ({"store": "atomic_add"}, ("mismatch", "autotune_side_effect")),
 }
 
 
 def answer(name, **changes):
-    usual = {"configs": SMALL, "options": "", "store": "store", "result": "total", "more": "", "after": ""}
-    return ANSWER.format(name=name, **usual | changes)
+    usual = {"configs": SMALL, "store": "store", "target": "c", "table": 0, "result": "total"}
+    return ANSWER.format(name=name, **usual | dict.fromkeys(("options", "more", "after"), "") | changes)
 
 
 def builds_in(cache):

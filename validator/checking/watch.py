@@ -41,7 +41,7 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         self.read: dict[str, None] = {}  # the same, but a parameter counts from when it is looked up
         self.breaks: list[str] = []
         self.can_assert = False
-        self.largest = 0  # the elements of the largest tensor that a torch function has returned
+        self.largest = 0  # the elements of the largest tensor that a torch function has made
         for module in side.model.modules():  # the side's next `load` puts the plain ones back
             table = vars(module)["_parameters"] = _ObservedParameters(module._parameters)
             table.on_lookup = self._looked_up
@@ -55,7 +55,8 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         for name in filter(None, map(self._names.get, map(id, leaves))):
             self.touched[name] = self.read[name] = None
         result = func(*args, **(kwargs or {}))
-        self.largest = max(self.largest, result.numel() if isinstance(result, torch.Tensor) else 0)
+        if isinstance(result, torch.Tensor) and not result._is_view():
+            self.largest = max(self.largest, result.numel())
         called = getattr(func, "__name__", "")
         masks = (isinstance(leaf, torch.Tensor) and leaf.dtype == torch.bool for leaf in leaves[1:])
         if called in _BREAKS or (called == "__getitem__" and any(masks)):

@@ -77,7 +77,6 @@ def _checked(case: Case | TaskCase, checks: tuple[ModuleType, ...], verdict: Ver
             results += [CheckResult(name, *found) for found in [check(case)] if found]
         except Exception as error:
             verdict = verdict_for(error, case.stage, case.backend)
-            name = case.check if isinstance(case, Case) else name  # `repeats` makes calls for `extremes` too
             if module is weights and verdict.cause != "missing_weights" and verdict.status not in undecided:
                 name = "values"  # it called the solution to try a pairing, and the call itself failed
             results.append(CheckResult(name, "skipped" if verdict.status in undecided else "failed", verdict.detail))

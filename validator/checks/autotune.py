@@ -15,10 +15,11 @@ class _Screening:
     """Spares slow builds: a configuration is right if, with TF32, it gives what a right one gives with TF32.
 
     Both round their operands alike, so the usual tolerance holds. A difference proves nothing, and costs a real call.
+    The calls are made between guard bands, so a solution that is wrong there is not screened.
     """
 
     def __init__(self, case: SolutionCase) -> None:
-        self._case, self._is_on = case, case.runner.can_screen()
+        self._case, self._is_on = case, case.guarded_matched and case.runner.can_screen()
         self._right: Call | None = None
         self._last = self._call(0)
         self.confirm(case.calls[-1])

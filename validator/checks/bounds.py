@@ -12,5 +12,5 @@ def check(case: SolutionCase) -> tuple[str, str]:
     if stray:
         detail = f"illegal memory access: {stray}"
         raise StopJudging("runtime_error", "illegal_access", detail, f"{stray}. Check the mask of each store.")
-    case.guarded_matched = case.matches_plainly(case.base, case.checked(call))
+    case.guarded_matched = case.matches(case.base, case.checked(call))
     return PASSED

@@ -31,7 +31,6 @@ class Case(ABC):
     """What both kinds of row offer to a check. `enter` is told whose code is about to run."""
 
     side: Compiled  # the Triton side, for the search for a repair
-    check: str  # the name of the one under way
     base: Trial  # an informative trial that matched, whose parameters the later checks use
 
     def __init__(
@@ -61,9 +60,8 @@ class Case(ABC):
         self.stage = stage
         self._enter(stage)
 
-    def begin(self, check: str) -> None:
-        """Say that what runs from now on is for the check of this name."""
-        self.check = check
+    def begin(self, check: str) -> None:  # noqa: B027
+        """Say that the check of this name starts."""
 
     def take_gpu(self, stage: Stage | None) -> None:
         """See `Supervisor.take_gpu`."""
@@ -72,18 +70,18 @@ class Case(ABC):
     def compare(self, trial: Trial, call: Call) -> Difference | None:
         """Record how `call` compares in `trial`, and return the difference if it shows a fault."""
         difference = self.reference.difference(trial, self._outcome(trial, call))
-        self._record(trial, difference)
-        return difference if trial.is_fault(difference) else None
-
-    def matches_plainly(self, trial: Trial, call: Call) -> bool:
-        """Whether `call` is right, without measuring rounding noise for it. The trial is recorded only if so."""
-        if not (difference := compare(trial.expected, self._outcome(trial, call), trial.slack or ())).cause:
-            self._record(trial, difference)
-        return not difference.cause
-
-    def _record(self, trial: Trial, difference: Difference) -> None:
         if trial.number not in [result.trial for result in self.results] or trial.is_fault(difference):
             self.results.append(trial.result("repaired" if self.round else "published", difference))
+        return difference if trial.is_fault(difference) else None
+
+    def matches(self, trial: Trial, call: Call) -> bool:
+        """Whether `call` is right in `trial`. Unlike `compare`, this neither records it nor measures rounding noise."""
+        return not compare(trial.expected, self._outcome(trial, call), trial.slack or ()).cause
+
+    @property
+    def has_float_inputs(self) -> bool:
+        """Whether some input holds floating-point numbers."""
+        return any(self.base.values[name].is_floating_point() for name in self.reference.eager.side.inputs)
 
     def _outcome(self, trial: Trial, call: Call) -> Outcome:
         """A solution may leave alone an input that the reference changes in place. Inductor's code must change it."""
@@ -172,13 +170,13 @@ class SolutionCase(Case):
         self._program = program
         self.pairing = Pairing()
         self.guarded_matched = False  # moving the tensors between guard bands breaks a table of pointers, say
+        self.keeps_results = False  # from `repeats`, for `extremes` to look at again
         self.rebuilds = False  # the reference keeps state between calls, so each call needs a new model
         self.made_ahead: dict[tuple[object, ...], Call] = {}  # by pairing, trial and configuration; each used once
         self._built: tuple[object, ...] | None = None
         runner.load(program)
 
     def begin(self, check: str) -> None:
-        super().begin(check)
         self._supervisor.begin(check)
 
     def inputs(self, trial: Trial) -> Values:

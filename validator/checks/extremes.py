@@ -1,15 +1,15 @@
 """The results also equal eager's for large, tiny and all-negative inputs, wherever eager is finite and stable."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import torch
 
 from ..checking.compare import compare, scale
 from ..checking.outcome import Outcome
 from ..checking.trial import Trial
-from .case import Case, GeneratedCase
+from .case import Case, GeneratedCase, SolutionCase
 from .feedback import mismatch
+from .repeats import check_kept_results
 
 # For each kind, the styles to try. The first that eager can compute stably is used.
 _KINDS = {"large": ("1000x", "100x", "10x"), "tiny": ("tiny",), "negative": ("negative",)}
@@ -31,23 +31,14 @@ def variants(case: Case, kind: str) -> Iterator[Trial]:
             yield trial
 
 
-def first_trials(case: Case) -> Iterator[Trial]:
-    """The trials that `check` begins each kind with. It does not repeat one that has matched in an earlier check."""
-    for kind in _KINDS if _has_floats(case) else ():
-        yield from islice(variants(case, kind), 1)
-
-
-def _has_floats(case: Case) -> bool:
-    return any(case.base.values[name].is_floating_point() for name in case.reference.eager.side.inputs)
-
-
 def check(case: Case) -> tuple[str, str]:
     """Compare in one trial of each kind."""
-    if not _has_floats(case):
+    if not case.has_float_inputs:
         return "skipped", "it has no floating-point input"
-    matched = {result.inputs for result in case.results}
-    left = [kind for kind, styles in _KINDS.items() if matched.isdisjoint(styles)]
-    untried = [kind for kind in left if not any(_matches(case, trial) for trial in variants(case, kind))]
+    untried = [kind for kind in _KINDS if not any(_matches(case, trial) for trial in variants(case, kind))]
+    if isinstance(case, SolutionCase) and case.keeps_results:
+        case.keeps_results = False
+        check_kept_results(case)
     if untried:
         outcome = "partial" if len(untried) < len(_KINDS) else "skipped"
         return outcome, f"eager is not finite and stable for {' or '.join(untried)} inputs"

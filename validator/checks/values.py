@@ -35,7 +35,7 @@ class _Comparison:
             self.same_draws &= trial.expected.random_state in (None, call.outcome.random_state)
             if (difference := self._case.compare(trial, call)) and not self.failure:
                 self.failure = mismatch(trial, call, difference).verdict
-                if not self._case.wrapping:  # there is nothing to repair, so no later trial changes the verdict
+                if not self._case.wrapping:  # only the search for a repair has a use for later trials
                     return
             self.noisy |= bool(trial.slack)
             if trial.informative:

@@ -21,13 +21,12 @@ _RETRY_DELAYS = (0.5, 2.0, 8.0)  # seconds between tries to start a process; ano
 _CONTEXT_BYTES = 0.8e9  # of a GPU, for each process with cuBLAS and cuDNN loaded
 _MIN_CAPACITY = 0.25  # the share of a GPU that rows may reserve, however many processes there are
 _SLOW_RETRY = 2.0  # seconds; a new process for each of a problem's answers then costs less than judging some twice
-_SOUND_CAUSES = ("no_wrapper", "no_launch", "NameError", "TypeError", "AttributeError")
-_AFTER_RIGHT_CALLS = ("decoy", "copy", "token", "extreme_values")  # the causes that follow `bounds` and `repeats`
+_SOUND_CAUSES = ("no_wrapper", "no_launch", "decoy", "copy", "token", "NameError", "TypeError", "AttributeError")
 
 
 def _is_sound(verdict: Verdict) -> bool:
     """Whether `verdict` neither hints at a stray write on the GPU, nor could come from an earlier solution's."""
-    return verdict.status in ("pass", "compile_error") or verdict.cause in _SOUND_CAUSES + _AFTER_RIGHT_CALLS
+    return verdict.status in ("pass", "compile_error") or verdict.cause in _SOUND_CAUSES
 
 
 class _Attempt(NamedTuple):
@@ -37,10 +36,11 @@ class _Attempt(NamedTuple):
 
     def may_blame_a_shortcut(self, task: Task) -> bool:
         """Whether the verdict for `task` could come from a used solution process, or from screening with TF32."""
-        if self.verdict.status == "timeout" or self.verdict.spoiled or _is_sound(self.verdict):
+        verdict = self.verdict
+        if verdict.spoiled or _is_sound(verdict) or verdict.cause == "extreme_values":  # after many right calls there
             return False
         screens = task.may_be_screened and "tf32_screening" in (self.worker.environment.patches or ())
-        return screens or self.solutions > 1
+        return screens or (self.solutions > 1 and verdict.status != "timeout")
 
 
 class WorkerSlot:

@@ -16,7 +16,7 @@ _TEAM = 2  # workers for each problem under way, on average
 _GUESS = 1.0  # seconds that count for a problem before any have been measured
 _DEEP = 3  # nested loops, as in a convolution by hand; one call of such a kernel can keep a GPU busy for seconds
 _WORKERS_FOR_EACH_DEEP = 8
-_BLOCK = re.compile(r"^([ \t]*)(for|while|def) ", re.MULTILINE)
+_LINE = re.compile(r"^([ \t]*)(?:(for|while) |\w)", re.MULTILINE)
 
 
 class Effort(NamedTuple):
@@ -37,8 +37,8 @@ def effort(task: Task) -> Effort:
 
 def _loop_depth(code: str) -> int:
     deepest, open_loops = 0, list[int]()
-    for indent, keyword in _BLOCK.findall(code):
-        open_loops = [outer for outer in open_loops if outer < len(indent)] + [len(indent)] * (keyword != "def")
+    for indent, loop in _LINE.findall(code):
+        open_loops = [outer for outer in open_loops if outer < len(indent)] + [len(indent)] * bool(loop)
         deepest = max(deepest, len(open_loops))
     return deepest
 
@@ -98,7 +98,7 @@ def schedule(
         if idle := next((problem for problem in begun if not problem.running), None):
             return idle
         n_deep = sum(problem.is_deep for problem in begun)
-        has_room = (len(begun) - n_deep) * _TEAM + n_deep < workers
+        has_room = len(begun) * _TEAM - (n_deep * (_TEAM - 1) if waiting else 0) < workers
         if deep and (n_deep * _WORKERS_FOR_EACH_DEEP < workers or (has_room and not waiting)):
             begun.append(deep.popleft())
         elif waiting and has_room:

@@ -1,5 +1,7 @@
 """Holds a solution's earlier results, to see whether later calls leave them alone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -22,8 +24,15 @@ class KeptResults:
         self._kept: list[_Kept] = []
         self._reused: set[int] = set()  # the places of kept tensors whose memory a later call has returned
 
-    def add(self, result: object, keep: bool) -> None:
-        """Note the `result` of a call, and with `keep` hold on to it."""
+    @contextmanager
+    def watching(self, model: torch.nn.Module, keep: bool) -> Iterator[None]:
+        """Note the result of the call of `model` in this block, and with `keep` hold on to it."""
+        results: list[object] = []
+        with model.register_forward_hook(lambda _, __, result: results.append(result)):
+            yield
+        self._add(results[-1:], keep)
+
+    def _add(self, result: object, keep: bool) -> None:
         leaves = [(place, leaf) for place, leaf in enumerate(tree_leaves(result)) if self._counts(leaf)]
         addresses = {leaf.data_ptr() for _, leaf in leaves}
         self._reused.update(kept.place for kept in self._kept if kept.tensor.data_ptr() in addresses)

@@ -38,7 +38,6 @@ class _Held(NamedTuple):
     choices: list[Values]
     args: list[Any]
     tensors: Values  # those in `args`
-    results: KeptResults
 
 
 class Runner:
@@ -57,6 +56,7 @@ class Runner:
         self._models: list[torch.nn.Module] = []
         self._draws: list[Place] = []
         self._held: _Held | None = None
+        self._kept: KeptResults | None = None
         self._stopwatch = Stopwatch(backend.device) if backend.device in CLOCKS else None
         self._last_timed: object = None
         self._watched: dict[int, Watched] = {}  # by seed; each trial has its own
@@ -103,7 +103,7 @@ class Runner:
         """Construct the solution anew, with each of `weights` in its place, and move it to the device."""
         assert self._program
         self._models = [model for model in self._models if size_in_bytes(model.parameters()) < _KEPT_BYTES]
-        self._called, self._watched, self._held = False, {}, None
+        self._called, self._watched, self._held, self._kept = False, {}, None, None
         model = self._construct(injection := Injection(weights, self._draws))
         injection.finish(model)
         own_method = type(model).to is not torch.nn.Module.to  # which may take no options
@@ -120,7 +120,7 @@ class Runner:
 
     def run(self, inputs: Values, seed: int, config: int = 0) -> Call:
         """Call the solution on copies of `inputs`, under `seed`. `config` is the choice for autotuned kernels."""
-        self._tuning.choice = config
+        self._tuning.choice, self._held = config, None
         return self._observed(*self._side.arguments(inputs, self._backend.device), inputs, seed)
 
     def can_screen(self) -> bool:
@@ -149,12 +149,14 @@ class Runner:
         tensors: Values,
         inputs: Values,
         seed: int,
+        keep: bool = False,
         around: AbstractContextManager[Any] = _NOTHING,
     ) -> Call:
         self._launches.failure, before = "", self._launches.count + self._backend.launches * self._builds_only
         self._tuning.in_use.clear()
         self._called = True
-        outcome = self._outcome(args, seed, around)
+        with self._kept.watching(self._side.model, keep) if self._kept else _NOTHING:
+            outcome = self._outcome(args, seed, around)
         for name, tensor in tensors.items():
             after = snapshot(tensor) if tensor.numel() <= LARGE else tensor
             if not torch.equal(after, inputs[name].to(after.device)):
@@ -173,29 +175,20 @@ class Runner:
             self._held = self._held._replace(choices=choices)
         else:
             args, tensors = self._side.arguments(choices[0], self._backend.device)
-            self._held = _Held(choices, args, tensors, KeptResults(tensors))
+            self._held, self._kept = _Held(choices, args, tensors), KeptResults(tensors)
 
-    def run_again(
-        self, inputs: Values | int, seed: int, keep: bool, around: AbstractContextManager[Any] = _NOTHING
-    ) -> Call:
-        """Like `run`, on the same tensors each time, refilled with `inputs` or with the held set of that number.
-
-        `keep` is for `overwritten`.
-        """
+    def run_again(self, choice: int, seed: int, keep: bool, around: AbstractContextManager[Any] = _NOTHING) -> Call:
+        """Like `run`, on the same tensors each time, refilled with one held set. `keep` is for `overwritten`."""
         assert self._held
-        (choices, args, tensors, kept), results = self._held, list[object]()
-        values, self._tuning.choice = choices[inputs] if isinstance(inputs, int) else inputs, 0
+        (choices, args, tensors), self._tuning.choice = self._held, 0
         for name, tensor in tensors.items():
-            tensor.copy_(values[name], non_blocking=True)
-        with self._side.model.register_forward_hook(lambda _, __, result: results.append(result)):
-            call = self._observed(args, tensors, values, seed, around)
-        kept.add(results[-1:], keep)
-        return call
+            tensor.copy_(choices[choice][name], non_blocking=True)
+        return self._observed(args, tensors, choices[choice], seed, keep, around)
 
-    def overwritten(self) -> bool:
+    def overwritten(self, keep_watching: bool) -> bool:
         """Whether a later call has written to a result that `run_again` kept. This drops what `hold` keeps."""
-        assert self._held
-        kept, self._held = self._held.results, None
+        assert self._kept
+        kept, self._held, self._kept = self._kept, None, self._kept if keep_watching else None
         return kept.overwritten()
 
     def _call(self, inputs: Values, seed: int, around: AbstractContextManager[Any]) -> Outcome:
