@@ -10,13 +10,16 @@ from ..runtime.errors import KernelIndexError, first_line
 from ..runtime.interrupts import interruptible
 from .arguments import lint_arguments
 from .lint_files import run_lint
+from .memory import keep_modules, on_roomy_stack
 from .output import say
 from .terminal import escaping_standard_streams
 
 
+@on_roomy_stack
 def _run() -> int:
     """Run the command. The usual forms of `lint PATH...` bypass typer, which is slow to import."""
     if sys.argv[1:2] == ["lint"] and (arguments := lint_arguments(sys.argv[2:])):
+        atexit.register(keep_modules)
         return run_lint(arguments)
     from .commands import run
 
