@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..flow import Access, Atom, Function, Launch, Polynomial, Value, accesses, polynomial, sources
@@ -51,14 +51,14 @@ def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
     wide_axes = max((_grid_axes(access) for access, _, dtypes in products if dtypes == {"int64"}), default=0)
     widened = {access for access, _, dtypes in products if "int32" not in dtypes}
     every: Sequence[Launch | None] = launches or [None]
-    top = cache(largest)
+    top, is_small = cache(largest), cache(partial(_is_small, launches=launches))
     may_be_large = (largest_input(file) or _LIMIT) >= _LIMIT
     for access, product, dtypes in products:
         if "int32" in dtypes and not _is_switched(product):
             tops = [_first_known(file, top(polynomial(product), launch), access, launch) for launch in every]
             if any(each is None or each >= _LIMIT for each in tops):
                 large = may_be_large and access not in widened and _grid_axes(access) >= wide_axes
-                large = large and not _is_small(access, launches)
+                large = large and not is_small(access)
                 proven = any((each or 0) >= _LIMIT for each in tops)
                 yield Product(access, product, proven or (large and _spans_rows(product, access, wide_axes > 0)))
 
@@ -133,16 +133,15 @@ def _spans_rows(product: Value, access: Access, careful: bool) -> bool:
 
     A kernel that is `careful` has 64-bit offsets elsewhere. It needs two sizes, as in `token * H * D`, or a matrix.
     """
-    if access.value.shape == () or _HEAD.match(product.text) or any(map(INDEX_NAME.fullmatch, access.arguments)):
+    if access.value.shape == () or any(map(INDEX_NAME.fullmatch, access.arguments)):
         return False
     blocks = {factor for atom in _atoms(access) if atom.op == "lane" for factor in atom.args[0].factors()}
     for term in _expanded(polynomial(product)):
         names = [parameter_name(atom) for atom in term if _is_size(atom) and atom not in blocks]
         count = 0 if _counts_tokens(set(names), access) else len(names)
-        if any(map(_is_row, term)) and count > (careful and product.shape == ()):
-            return True
-        if any(map(_counts_input, term)) and count > 1:
-            return True
+        spans = any(map(_is_row, term)) and count > (careful and product.shape == ())
+        if spans or (any(map(_counts_input, term)) and count > 1):
+            return not _HEAD.match(product.text)
     return False
 
 

@@ -1,7 +1,7 @@
 """Finds where a file names something of Triton's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import libcst as cst
 
 from ..flow import Function, Module
 from ..flow.names import short_name
+from ..syntax import Statement
 from ..syntax.imports import imported
 from ..syntax.limits import CACHED_LINES
 from ..syntax.nodes import children, dotted
@@ -25,10 +26,16 @@ class Reference(NamedTuple):
     """One use of a name of Triton's."""
 
     name: str  # qualified, as in `triton.language.load`
-    line: int
     kernel: Function | None
-    keywords: dict[str, int]  # if it is called: each keyword, and its line
-    repeats: str  # the start of `name` that an import or assignment has already named
+    statement: Statement
+    node: cst.CSTNode | None = None  # None for an import
+    keywords: Sequence[cst.Name] = ()  # if it is called
+    repeats: str = ""  # the start of `name` that an import or assignment has already named
+
+    def line(self, keyword: cst.Name | None = None) -> int:
+        """Return the line of the name, or that of one of its `keywords`."""
+        node = keyword or self.node
+        return line_of(self.statement, node) if node else self.statement.line.number
 
 
 def references(module: Module, statements: list[Written]) -> Iterator[Reference]:
@@ -42,12 +49,11 @@ def references(module: Module, statements: list[Written]) -> Iterator[Reference]
         for item in imported(statement.node):
             name = item.module if item.name in (None, "*") else item.target
             if name.partition(".")[0] == "triton":
-                yield Reference(name, statement.line.number, kernel, {}, "")
+                yield Reference(name, kernel, statement)
         for root, rest, node, call in _chains(statement.node):
             if root in roots and not (function and root in local_names(function, imports=False)):
-                passed = (arg.keyword for arg in call.args) if call else ()
-                keywords = {each.value: line_of(statement, each) for each in passed if each}
-                yield Reference(roots[root] + rest, line_of(statement, node), kernel, keywords, roots[root])
+                keywords = [arg.keyword for arg in call.args if arg.keyword] if call else []
+                yield Reference(roots[root] + rest, kernel, statement, node, keywords, roots[root])
 
 
 def spelling(name: str) -> str:

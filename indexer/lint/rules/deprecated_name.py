@@ -14,16 +14,17 @@ from ..rule import File, Rule, Violation
 
 def check(file: File) -> Iterator[Violation]:
     target, newest = file.release, release()
-    for name, line, kernel, keywords, _ in file.references:
+    for use in file.references:
+        name, kernel = use.name, use.kernel
         definition = target.resolve(name)[0]
         if (warning := target.facts.get(f"deprecated {definition}")) is not None:
             gone = f", and {newest.version} no longer has it" if newest.resolve(name)[1] else ""
             advice = "".join(f". Use {each}" for each in re.findall(r"\b[Uu]se (.*?)\.?$", warning))
-            yield Violation(line, f"Triton {target.version} deprecates `{spelling(name)}`{gone}{advice}", kernel)
-        for keyword, line in keywords.items():
-            if target.has(f"deprecated {definition}({keyword})"):
-                message = f"Triton {target.version} deprecates the keyword `{keyword}` of `{spelling(name)}`"
-                yield Violation(line, message, kernel)
+            yield Violation(use.line(), f"Triton {target.version} deprecates `{spelling(name)}`{gone}{advice}", kernel)
+        for keyword in use.keywords:
+            if target.has(f"deprecated {definition}({keyword.value})"):
+                message = f"Triton {target.version} deprecates the keyword `{keyword.value}` of `{spelling(name)}`"
+                yield Violation(use.line(keyword), message, kernel)
 
 
 RULE = Rule(

@@ -17,13 +17,14 @@ _OF_BLOCK_POINTERS = ("boundary_check", "padding_option")
 def check(file: File) -> Iterator[Violation]:
     # One finding for a removed block pointer is enough, without one for each access through it.
     with_blocks = {each.kernel for each in file.references if each.name.endswith(".make_block_ptr")}
-    for name, _, kernel, keywords, _ in file.references:
-        for keyword, line in keywords.items():
+    for use in file.references:
+        for node in use.keywords:
+            name, kernel, keyword = use.name, use.kernel, node.value
             if _takes(file.release, name, keyword) is not False:
                 continue
             holding = [version for version in versions() if _takes(release(version), name, keyword)]
             if not (keyword in _OF_BLOCK_POINTERS and kernel in with_blocks and holding):
-                yield Violation(line, _message(file.release, name, keyword, holding), kernel)
+                yield Violation(use.line(node), _message(file.release, name, keyword, holding), kernel)
 
 
 @cache

@@ -17,10 +17,10 @@ _HOMES = ("triton.language", "triton.language.extra.libdevice", "triton.language
 
 
 def check(file: File) -> Iterator[Violation]:
-    for name, line, kernel, _, repeats in file.references:
-        missing = file.release.resolve(name)[1]
-        if missing and len(missing) > len(repeats) and not is_of_a_vendor(missing):
-            yield Violation(line, _message(file.release, name, missing), kernel)
+    for use in file.references:
+        missing = file.release.resolve(use.name)[1]
+        if missing and len(missing) > len(use.repeats) and not is_of_a_vendor(missing):
+            yield Violation(use.line(), _message(file.release, use.name, missing), use.kernel)
 
 
 @cache
