@@ -1,7 +1,7 @@
 """Finds the 32-bit products in a kernel's addresses, for the rules on overflow."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -41,7 +41,10 @@ class Product(NamedTuple):
 
 
 def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
-    """Yield the products in the addresses of `kernel` that nothing is known to keep below 2**31."""
+    """Yield the products in the addresses of `kernel` that nothing is known to keep below 2**31.
+
+    Those in the likely largest tensor come first.
+    """
     launches = file.launches_of(kernel)
     if file.embedded or any(_minds_limit(launch.host.values) for launch in launches):
         return
@@ -53,14 +56,14 @@ def narrow_products(file: File, kernel: Function) -> Iterator[Product]:
     every: Sequence[Launch | None] = launches or [None]
     top, is_small = cache(largest), cache(partial(_is_small, launches=launches))
     may_be_large = (largest_input(file) or _LIMIT) >= _LIMIT
-    for access, product, dtypes in products:
-        if "int32" in dtypes and not _is_switched(product):
-            tops = [_first_known(file, top(polynomial(product), launch), access, launch) for launch in every]
-            if any(each is None or each >= _LIMIT for each in tops):
-                large = may_be_large and access not in widened and _grid_axes(access) >= wide_axes
-                large = large and not is_small(access)
-                proven = any((each or 0) >= _LIMIT for each in tops)
-                yield Product(access, product, proven or (large and _spans_rows(product, access, wide_axes > 0)))
+    narrow = [(access, product) for access, product, dtypes in products if "int32" in dtypes]
+    for access, product in sorted(narrow, key=lambda each: _rank(*each), reverse=True):
+        tops = [_first_known(file, top(polynomial(product), launch), access, launch) for launch in every]
+        if any(each is None or each >= _LIMIT for each in tops) and not _is_switched(product):
+            large = may_be_large and access not in widened and _grid_axes(access) >= wide_axes
+            large = large and not is_small(access)
+            proven = any((each or 0) >= _LIMIT for each in tops)
+            yield Product(access, product, proven or (large and _spans_rows(product, access, wide_axes > 0)))
 
 
 def _products(kernel: Function) -> Iterator[tuple[Access, Value, frozenset[str]]]:
@@ -71,13 +74,9 @@ def _products(kernel: Function) -> Iterator[tuple[Access, Value, frozenset[str]]
         yield from ((access, each, types.of(each)) for each in _terms(access.pointer) if each.op == "*" and grows(each))
 
 
-def largest_product(products: Iterable[Product]) -> Product | None:
-    """Return the first of the `products` in the likely largest tensor: one that is not optional, on most grid axes."""
-
-    def rank(each: Product) -> tuple[int, int, int]:
-        return -len(guards_of(each.product)), _grid_axes(each.access), len(each.access.value.shape or ())
-
-    return max(products, key=rank, default=None)
+def _rank(access: Access, product: Value) -> tuple[int, int, int]:
+    """The likely largest tensor is one that is not optional, on most grid axes."""
+    return -len(guards_of(product)), _grid_axes(access), len(access.value.shape or ())
 
 
 @memoized

@@ -12,7 +12,7 @@ is multiplied.
 
 from collections.abc import Iterator
 
-from ..offsets import largest_product, narrow_products
+from ..offsets import narrow_products
 from ..places import line_in, one_per_line
 from ..rule import File, Rule, Violation
 
@@ -20,8 +20,8 @@ from ..rule import File, Rule, Violation
 def _violations(file: File) -> Iterator[Violation]:
     for kernel in file.kernels:
         products = list(narrow_products(file, kernel))
-        if not any(each.is_likely for each in products) and (found := largest_product(products)):
-            yield Violation(line_in(file, found.product), found.message, kernel)
+        if products and not any(each.is_likely for each in products):
+            yield Violation(line_in(file, products[0].product), products[0].message, kernel)
 
 
 RULE = Rule(

@@ -14,14 +14,14 @@ since its launches are not followed. `narrow-offset` flags the other 32-bit prod
 
 from collections.abc import Iterator
 
-from ..offsets import largest_product, narrow_products
+from ..offsets import narrow_products
 from ..places import line_in, one_per_line
 from ..rule import File, Rule, Violation
 
 
 def _violations(file: File) -> Iterator[Violation]:
     for kernel in file.kernels:
-        if found := largest_product(each for each in narrow_products(file, kernel) if each.is_likely):
+        if found := next((each for each in narrow_products(file, kernel) if each.is_likely), None):
             yield Violation(line_in(file, found.product), found.message, kernel)
 
 
