@@ -79,7 +79,7 @@ def _parse(reading: _Reading, graph: ImportGraph) -> None:
         entry = reading.entry = _with_final_code(reading.published)
         if entry.python_code:
             source_of(entry.python_code, entry.path, graph)
-    for text in filter(None, (reading.entry.triton_code, reading.entry.original_triton_code)):
+    if text := reading.entry.triton_code or reading.entry.original_triton_code:
         with suppress(Exception), deep_recursion():  # `_read_triton` meets an exception again, and records it
             source_of(text, reading.entry.path, graph)
 

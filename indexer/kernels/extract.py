@@ -12,6 +12,7 @@ from ..flow.statements import forget
 from ..project import Project, source_of
 from ..records import Counts, DeviceFunction, KernelCall, KernelIdiom, Problem, TritonFacts
 from ..syntax.limits import deep_recursion
+from ..syntax.skimming import skim
 from . import graphs, tuning
 from .breaks import fusion_breaks
 from .examples import Examples
@@ -85,10 +86,11 @@ def _problems(program: Program, field: str) -> tuple[Problem, ...]:
 
 def _read_both_columns(clean: str, original: str) -> tuple[Program, dict[str, GeneratedKernel], tuple[Problem, ...]]:
     """Return the program to use, the generated kernels of both columns, and the problems of both."""
-    program, raw = read_program(Module(source_of(clean)), clean, CLEAN), source_of(original)
+    program = read_program(Module(source_of(clean)), clean, CLEAN)
+    raw = skim(original)  # as long as `clean` is whole, only its kernels' declarations and its faults matter
     problems, generated = _problems(program, CLEAN), program.generated | find_generated(raw)
     if program.problem:
-        fallback = read_program(Module(raw), original, ORIGINAL)
+        fallback = read_program(Module(source_of(original)), original, ORIGINAL)
         return program if fallback.problem else fallback, generated, problems + _problems(fallback, ORIGINAL)
     if raw.error:
         problems += (Problem.unparsed(ORIGINAL, raw.error),)
@@ -156,5 +158,5 @@ def _facts(program: Program, generated: dict[str, GeneratedKernel], problems: tu
         breaks=guarded(failures, "fusion breaks", partial(fusion_breaks, program, launched)),
     )
     forget(kernel.function for kernel in program.kernels.values())
-    imported = (launch_row(launch, {})._replace(kernel_path=path) for launch, path in host.imported_launches)
+    imported = (launch_row(launch, {}, kernel_path=path) for launch, path in host.imported_launches)
     return facts._replace(problems=(*problems, *dict.fromkeys(failures)), launches=(*facts.launches, *imported))

@@ -1,5 +1,7 @@
 """Builds the record of one launch, with its sizes and its cost."""
 
+from typing import Any
+
 from ..records import Launch, Problem
 from . import fused
 from .breaks import Launched
@@ -8,6 +10,8 @@ from .guard import guarded
 from .host import RawLaunch
 from .launch_costs import UNKNOWN, launch_cost
 from .program import Program
+
+_SIZES = ("xnumel", "ynumel", "rnumel", "XBLOCK", "YBLOCK", "RBLOCK", "num_warps", "num_stages")
 
 
 def costed_launch(
@@ -19,15 +23,26 @@ def costed_launch(
     dtypes = launch.dtypes | {name: dtype for name, dtype in stated if dtype}
     kind = fused.category(launch.kernel, generated.heuristic if generated else None)
     [cost] = guarded(failures, "launch costs", lambda: [launch_cost(launch, program, kind, dtypes)]) or [UNKNOWN]
-    return Launched(launch, launch_row(launch, kernel.body.constants)._replace(**cost.columns()), cost, dtypes)
+    return Launched(launch, launch_row(launch, kernel.body.constants, **cost.columns()), cost, dtypes)
 
 
-def launch_row(launch: RawLaunch, constants: dict[str, int]) -> Launch:
-    """Return the row of `launch` without its cost. `constants` are the integers that its kernel assigns."""
+def launch_row(launch: RawLaunch, constants: dict[str, int], **columns: Any) -> Launch:
+    """Return the row of `launch`, with further `columns`. `constants` are the integers that its kernel assigns."""
     numbers = constants | launch.numbers
-    sizes = ("xnumel", "ynumel", "rnumel", "XBLOCK", "YBLOCK", "RBLOCK", "num_warps", "num_stages")
-    renamed = {"rnumel": "r0_numel", "RBLOCK": "R0_BLOCK"}  # from torch 2.7 on
-    x, y, r, xblock, yblock, rblock, warps, stages = (numbers.get(n, numbers.get(renamed.get(n, n))) for n in sizes)
+    renamed = {"rnumel": numbers.get("r0_numel"), "RBLOCK": numbers.get("R0_BLOCK")}  # from torch 2.7 on
+    x, y, r, xblock, yblock, rblock, warps, stages = map((renamed | numbers).get, _SIZES)
     return Launch(
-        launch.step, launch.kernel, launch.grid, x, y, r, xblock, yblock, rblock, warps, stages, launch.caller
+        launch.step,
+        launch.kernel,
+        launch.grid,
+        x,
+        y,
+        r,
+        xblock,
+        yblock,
+        rblock,
+        warps,
+        stages,
+        launch.caller,
+        **columns,
     )

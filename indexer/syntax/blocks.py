@@ -19,6 +19,7 @@ _FOLLOWS = {
 }
 _NEEDS_NEXT = {"try": ("except", "finally"), "@": ("@", "def", "class")}
 _NAME = re.compile(r"(?:async[\s\\]+)?(?:def|class)[\s\\]+([^\s\\(\[:]+)")
+_NO_BODY: list["Statement"] = []  # shared by simple statements
 _MIXED_TABS = "its indentation depends on the width of a tab"
 
 
@@ -78,7 +79,12 @@ def parse(text: str, lazily: bool = False) -> Source:
     """
     if len(text) > MAX_TEXT:
         return Source([], f"{len(text):,} characters are past the limit of {MAX_TEXT:,}")
-    builder = _Builder(list(logical_lines(text)), lazily)
+    return assemble(list(logical_lines(text)), lazily)
+
+
+def assemble(lines: list[Line], lazily: bool = False) -> Source:
+    """Parse the logical `lines` of a text, and arrange them in blocks."""
+    builder = _Builder(lines, lazily)
     body = builder.block(0, 0, -1, "", 0)
     return Source(body, "line {}: {}".format(*min(builder.errors, key=lambda e: e[0])) if builder.errors else None)
 
@@ -124,7 +130,7 @@ class _Builder:
             previous = keyword
             if not keyword:
                 for node in simple:
-                    body.append(Statement("", node, line, []))
+                    body.append(Statement("", node, line, _NO_BODY))
                 if lone is not None:
                     body.append(_Deferred("", line, [], ()))
             elif keyword == "@":

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 # A long string ends at the next three quotes, which are quick to find. Escapes matter only if those follow a backslash.
 STRING = (
-    r"'''(?>(?:[^']++|'(?!''))*+(?<!\\)|(?:[^'\\]++|\\.|'(?!''))*+)'''"
-    r'|"""(?>(?:[^"]++|"(?!""))*+(?<!\\)|(?:[^"\\]++|\\.|"(?!""))*+)"""'
+    r"'''(?>[^']*+(?:''?[^']++)*+(?<!\\)|(?:[^'\\]++|\\.|'(?!''))*+)'''"
+    r'|"""(?>[^"]*+(?:""?[^"]++)*+(?<!\\)|(?:[^"\\]++|\\.|"(?!""))*+)"""'
     r"|'(?!'')(?:[^'\\\n]++|\\.)*+'"
     r'|"(?!"")(?:[^"\\\n]++|\\.)*+"'
 )
@@ -22,15 +22,17 @@ _BLANK = " \t\f\n"  # `str.strip` would also take characters that Python refuses
 
 def _balanced(depth: int, line_break: str = "") -> str:
     """Return a pattern for code with up to `depth` levels of brackets, and no comment, backslash, tab or form feed."""
-    inner = rf"|[(\[{{]{_balanced(depth - 1, _CONTINUES)}[)\]}}]" if depth else ""
-    return rf"""(?:[^'"#\n\\\t\f()\[\]{{}}]++{inner}|{STRING}{line_break})*+"""
+    plain = r"""[^'"#\n\\\t\f()\[\]{}]*+"""
+    inner = rf"[(\[{{]{_balanced(depth - 1, _CONTINUES)}[)\]}}]|" if depth else ""
+    return rf"{plain}(?:(?:{inner}{STRING}{line_break}){plain})*+"
 
 
 # Nearly every line is matched whole by this, which is quicker than reading it in pieces.
 _CONTINUES = rf"|\n(?!{_NEW_STATEMENT.pattern})"
-_COMMENT = re.compile(r"#[^\n]*+")
-_ABOVE = rf"(?: *+(?:{_COMMENT.pattern})?\n)*+"  # blank lines and comments
-_PLAIN_LINE = re.compile(rf"({_ABOVE})(?:( *+)({_balanced(4)})(?:{_COMMENT.pattern})?\n)?", re.DOTALL)
+COMMENT = re.compile(r"#[^\n]*+")
+ABOVE = rf"(?: *+(?:{COMMENT.pattern}|)\n)*+"  # blank lines and comments. `(?:a|)` is quicker than `a?`
+CODE = _balanced(4)
+_PLAIN_LINE = re.compile(rf"({ABOVE})(?:( *+)({CODE})(?:{COMMENT.pattern}|)\n|)", re.DOTALL)
 
 
 @dataclass(slots=True, unsafe_hash=True)  # not frozen, which would make it slow to create
@@ -61,7 +63,7 @@ def logical_lines(text: str) -> Iterator[Line]:
             above, spaces, code = plain.groups()
             if above:
                 number += above.count("\n")
-                comments += _COMMENT.findall(above)
+                comments += COMMENT.findall(above)
             if not code:
                 break
             yield Line(number, len(spaces), code.rstrip(" "), tuple(comments) if comments else (), None, len(spaces))

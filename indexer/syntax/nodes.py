@@ -1,15 +1,17 @@
 """Reads libcst nodes without libcst's visitors, which copy every node and overflow the stack on long chains."""
 
 import dataclasses
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate, count, repeat
 from operator import attrgetter
 from typing import Any
 
 import libcst as cst
 
-from .limits import CACHED_EXPRESSIONS, TOKEN
+from .limits import CACHED_EXPRESSIONS, CACHED_LINES, TOKEN
 
 _LAYOUT = frozenset(
     {"lpar", "rpar", "lbracket", "rbracket", "lbrace", "rbrace", "comma", "semicolon", "dot", "equal", "colon"}
@@ -28,6 +30,10 @@ _CHILDREN: dict[type, Callable[[Any], Sequence[cst.CSTNode]]] = {
     cst.Attribute: attrgetter("value", "attr"),
     cst.BinaryOperation: attrgetter("left", "operator", "right"),
     cst.Call: lambda node: (node.func, *node.args),
+    cst.Comparison: lambda node: (node.left, *node.comparisons),
+    cst.ComparisonTarget: attrgetter("operator", "comparator"),
+    cst.UnaryOperation: attrgetter("operator", "expression"),
+    cst.Slice: lambda node: [part for part in (node.lower, node.upper, node.step) if part],
     cst.Subscript: lambda node: (node.value, *node.slice),
     cst.SubscriptElement: lambda node: (node.slice,),
     **dict.fromkeys((cst.Element, cst.Expr, cst.Index), lambda node: (node.value,)),
@@ -46,6 +52,7 @@ _LITERALS = frozenset({cst.Integer, cst.Float, cst.SimpleString})
 _CHILDLESS = frozenset({cst.Name, *_LITERALS, *OPERATORS})
 _MARKED = frozenset({cst.Slice, cst.Arg, cst.Param, cst.FormattedStringText, cst.Imaginary})
 _SINGLETONS = {"True": True, "False": False, "None": None}
+_TOKEN_OR_BREAK = re.compile(rf"{TOKEN.pattern}|\n", TOKEN.flags)
 _PRINTER = cst.Module([])
 
 
@@ -149,6 +156,12 @@ def as_shape(value: object) -> tuple[int, ...] | None:
     return value if isinstance(value, tuple) and all(as_int(size) is not None for size in value) else None
 
 
+@lru_cache(maxsize=CACHED_LINES)
+def written_shape(node: cst.CSTNode) -> tuple[int, ...] | None:
+    """Return `as_shape(literal(node))`, once for all the lines that share `node`."""
+    return as_shape(literal(node))
+
+
 def code(node: cst.CSTNode) -> str:
     """Return the source text of `node` on one line."""
     if (type(node) is cst.Integer or type(node) is cst.Float or type(node) is cst.SimpleString) and not node.lpar:
@@ -177,13 +190,17 @@ def canonical_walk(root: cst.CSTNode) -> tuple[list[str], list[cst.CSTNode]]:
         elif kind in _LITERALS:
             value = _evaluate(node)
             words.append(node.value if value is NotLiteral else repr(value))
-        elif kind in _CHILDLESS:
-            words.append(f"<{kind.__name__}0")
         else:
-            inner = _CHILDREN.get(kind, _any_children)(node)
-            words.append(f"<{kind.__name__}{len(inner)}{_marks(node) if kind in _MARKED else ''}")
+            inner = () if kind in _CHILDLESS else _CHILDREN.get(kind, _any_children)(node)
+            label = _label(node.__class__, len(inner))
+            words.append(label + _marks(node) if kind in _MARKED else label)
             stack += inner[::-1]
     return words, nodes
+
+
+@lru_cache(maxsize=CACHED_EXPRESSIONS)
+def _label(kind: Any, n_children: int) -> str:
+    return f"<{kind.__name__}{n_children}"
 
 
 def _marks(node: cst.CSTNode) -> str:
@@ -219,22 +236,21 @@ def _whole_value(root: cst.CSTNode) -> cst.CSTNode | None:
 
 @lru_cache(maxsize=CACHED_EXPRESSIONS)
 def _line_offsets(root: cst.CSTNode, text: str) -> dict[cst.CSTNode, int]:
-    tokens = list(TOKEN.finditer(text))
-    words = [token[0] for token in tokens]
-    last = {word: index for index, word in enumerate(words)}
-    offsets, cursor, position, line = {}, 0, 0, 0
-    stack = [root]
-    opening: set[int] = set()  # the ids of the nodes that follow a `[`
+    words = _TOKEN_OR_BREAK.findall(text)
+    lines = list(accumulate(map(str.count, words, repeat("\n")), initial=0))  # on which each word starts
+    last = dict(zip(words, count(), strict=False))
+    offsets, cursor, line = {}, 0, 0
+    stack: list[Any] = [root]
+    opening = set()  # the nodes that follow a `[`
     while stack:
-        node = stack.pop()
-        word = node.value if type(node) is cst.Name else "[" if id(node) in opening else OPERATORS.get(type(node))
-        if type(node) is cst.Subscript:
-            opening.add(id(node.slice[0]))
-        if type(node) not in _CHILDLESS and type(node) is not cst.FormattedString:  # its fields are inside one token
-            stack += children(node)[::-1]
+        kind = type(node := stack.pop())
+        word = node.value if kind is cst.Name else "[" if node in opening else OPERATORS.get(kind)
+        if kind is cst.Subscript:
+            opening.add(node.slice[0])
+        if kind not in _CHILDLESS and kind is not cst.FormattedString:  # its fields are inside one token
+            stack += _CHILDREN.get(kind, _any_children)(node)[::-1]
         if word and last.get(word, -1) >= cursor:
-            found = words.index(word, cursor)
-            line += text.count("\n", position, tokens[found].start())
-            cursor, position = found + 1, tokens[found].start()
+            cursor = words.index(word, cursor) + 1
+            line = lines[cursor - 1]
         offsets[node] = line
     return offsets

@@ -13,6 +13,7 @@ import pytest
 from kernelindex.indexer.batches import extraction_pool
 from kernelindex.indexer.syntax import clauses, descend, limits, nodes, parse
 from kernelindex.indexer.syntax.building import build
+from kernelindex.indexer.syntax.building.calls import call_statement
 from kernelindex.indexer.syntax.caches import Cache
 from kernelindex.indexer.syntax.clauses import PARSE_ERRORS, parse_clause
 from kernelindex.indexer.syntax.nodes import canonical, walk
@@ -113,6 +114,20 @@ def test_so_does_any_line_of_the_grammar_with_any_whitespace_or_damage():
         assert pool.call(Call(f"{__name__}:share_built", (1,))) > 0.25
 
 
+def test_so_does_a_call_that_is_built_from_shared_parts():
+    rng, built = random.Random(0), 0
+    heads = ["f", "a.b", "y = f", "a.b = k[grid(4)]", "k[a,\n b]", "None = f", "del", "k[']']", "k[]"]
+    parts = ["x", "x", "(4, 4)", "k=1", "*a", "**b", "'a, b'", "')'", "f(g(h(i(j, k))))", "{a: b, c: d}", "[[a], b]"]
+    parts += ["lambda a, b: c", "a for a, b in c", "x)(y", "x) + f(y", "", "'", "x "]
+    for _ in range(int(os.environ.get("KERNELINDEX_FUZZ", "2000"))):
+        between = rng.choice([", ", ", ", ",", ",\n  ", " , ", " "])
+        inside = between.join(rng.choices(parts[: rng.choice([4, 99])], k=rng.randint(0, 4)))
+        text = f"{rng.choice(heads)}({rng.choice(['', ' ', chr(10)])}{inside}{rng.choice(['', '', between])})"
+        is_built(text)
+        built += bool(call_statement(text))
+    assert built > 300
+
+
 @pytest.mark.parametrize(
     "text", ["x = .5.y(z)", "x = 1if z else 1", "x = y if'y' in z else 1", "a\n+b", " a", "a ", ""]
 )
@@ -123,6 +138,8 @@ def test_unusual_spellings_are_left_to_libcst(text):
 def test_a_line_past_a_limit_is_not_built():
     assert not build("(" * (limits.MAX_NESTING + 1) + ")" * (limits.MAX_NESTING + 1))
     assert not build("+".join("x" * (limits.MAX_CHAIN + 2)))
+    assert not build("f(" + "(" * limits.MAX_NESTING + ")" * (limits.MAX_NESTING + 1))
+    assert not build("f(" + "x, " * limits.MAX_TOKENS + ")")
     assert not limits.exceeded("+".join(["1.5e-5"] * limits.MAX_NESTING))  # so a line of few tokens needs no check
 
 
@@ -159,7 +176,7 @@ def test_the_indexers_workers_and_lint_unfreeze_nodes_before_anything_imports_li
 
 
 def test_the_listed_children_of_common_nodes_are_those_of_their_fields():
-    statements = cst.parse_statement("a = b, c = f(x.y + 1, [*z, (1, 2)], k=v, **w); a[i, 1:]").body
+    statements = cst.parse_statement("a = b, c = f(x.y + 1, [*z, (1, 2)], k=v, **w); a[i, 1:, -j::2]; a < b").body
     found = [node for statement in statements for node in walk(statement)]
     assert set(map(type, found)) >= nodes._CHILDREN.keys()
     assert all(set(nodes.children(node)) == set(nodes._any_children(node)) for node in found)
@@ -183,6 +200,8 @@ def test_no_node_stands_twice_in_a_statement():
     """The tracer tells the places in a line apart by their nodes."""
     nodes = walk(parse_clause("x + x + x[...] + x[...]").simple[0])
     assert len(set(map(id, nodes))) == len(nodes) == 19
+    nodes = walk(parse_clause("x = x[x](x, x, (1, 1), (1, 1), x)").simple[0])
+    assert len(set(map(id, nodes))) == len(nodes)
 
 
 def test_a_lazy_parse_gives_the_same_statements(sample_rows):

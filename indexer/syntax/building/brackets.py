@@ -43,6 +43,11 @@ def arguments(parser: "Parser") -> tuple[cst.Arg, ...]:
     return tuple(found)
 
 
+def rank(argument: cst.Arg) -> int:
+    """Return a number for the kind of `argument`. It must not fall from one argument to the next."""
+    return _ORDER["=" if argument.keyword else str(argument.star)]
+
+
 def subscript(parser: "Parser", owner: cst.BaseExpression) -> cst.Subscript:
     """Read the square brackets after `owner`."""
     before, after = parser.claim("[")

@@ -7,6 +7,7 @@ import libcst as cst
 
 from ..limits import MAX_NESTING, exceeded
 from .brackets import arguments, as_target, elements, loop_target
+from .calls import call_statement
 from .expressions import Parser
 from .parameters import annotation, parameters
 from .tokens import ABSENT, NO_SPACE, UnusualError, amend
@@ -26,6 +27,8 @@ def build(text: str) -> tuple[str, tuple[cst.CSTNode, ...]] | None:
         if the line is unusual, invalid or past a limit.
     """
     try:
+        if call := call_statement(text):
+            return "", (call,)
         parser = Parser(text)
         if len(parser.words) > MAX_NESTING and exceeded(text):  # a line with fewer tokens is within all limits
             return None

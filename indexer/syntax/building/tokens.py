@@ -2,7 +2,8 @@
 
 import keyword
 import re
-from itertools import accumulate, repeat
+from itertools import accumulate, compress, repeat
+from operator import contains
 from typing import Any
 
 import libcst as cst
@@ -18,7 +19,8 @@ CONSTANTS = frozenset({"None", "True", "False"})
 
 # A number takes all letters and dots after it, and a string those before it, so that unusual spellings stay whole.
 _TOKEN = re.compile(
-    rf"""([,()\[\]]|[A-Za-z_]\w*+(?!['"])|\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?|\w*+(?:{STRING})"""
+    rf"""(?! )([,()\[\]]|[A-Za-z_]\w*+(?!['"])|\.(?![.\d])|=(?!=)"""  # the commonest come first
+    rf"""|\.?\d[\w.]*+(?:(?<=[eE])[-+][\w.]++)?|\w*+(?:{STRING})"""
     r"|[-+*/%@&|^<>=!:]=|\*\*=?|//=?|<<=?|>>=?|->|\.\.\.|[^ \n])",
     re.DOTALL | re.ASCII,
 )
@@ -45,12 +47,12 @@ class Tokens:
         parts = _TOKEN.split(text)
         if parts[0] or parts[-1] or "\0" in text or "\r" in text or (not text.isascii() and _SURROGATE.search(text)):
             raise UnusualError
-        self.words = [*parts[1::2], ""]
+        self.words, gaps = [*parts[1::2], ""], parts[::2]
         if "\n" in text:
             depths = accumulate(map(_DEPTHS.get, self.words, repeat(0)), initial=0)
-            if any("\n" in space for space, depth in zip(parts[::2], depths, strict=False) if depth <= 0):
+            if min(compress(depths, map(contains, gaps, repeat("\n"))), default=1) <= 0:  # a break outside brackets
                 raise UnusualError
-        self.spaces: list[Any] = list(map(_spaces.__getitem__, parts[::2]))  # each stands before its word
+        self.spaces: list[Any] = list(map(spaces.__getitem__, gaps))  # each stands before its word
         self.at = 0
 
     def take(self, word: str) -> tuple[Any, Any]:
@@ -102,4 +104,4 @@ def _space(text: str) -> cst.BaseParenthesizableWhitespace:
 
 
 leaves = Cache(_leaf, CACHED_WORDS)  # by word: the class of its node if it is a whole expression, and one copy of it
-_spaces = Cache(_space, 1_000)
+spaces = Cache(_space, 1_000)
