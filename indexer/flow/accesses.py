@@ -155,13 +155,15 @@ def accesses(kernel: Function) -> list[Access]:
 
 @memoized
 def address_sources(kernel: Function) -> list[Value]:
-    """Return all that the pointers of the accesses of `kernel` are computed from."""
-    return list(sources(*[access.pointer for access in accesses(kernel)]))
+    """Return all that the addresses of the accesses of `kernel` are computed from."""
+    return list(sources(*[part for access in accesses(kernel) for part in access.address_parts]))
 
 
 @memoized
 def _from_memory(kernel: Function) -> set[Value]:
     """Return the values in the addresses of `kernel` that were loaded, or that depend on one that was."""
+    if not any(map(_kind, {value.op for value in address_sources(kernel)})):
+        return set()
     users: dict[Value, list[Value]] = {part: [] for access in accesses(kernel) for part in access.address_parts}
     loaded = []
     for value in (queue := list(users)):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add, mul
 from typing import Any
 
@@ -119,8 +119,13 @@ def _points(extents: Extents) -> dict[Atom, Any]:
     """Return each variable's value at every point, or at a fixed random sample of the points."""
     if math.prod(extents.values()) <= MAX_POINTS:
         return dict(zip(extents, np.indices(tuple(extents.values()), sparse=True), strict=True))
+    return dict(zip(extents, _sample(*extents.values()), strict=True))
+
+
+@lru_cache(maxsize=4)
+def _sample(*extents: int) -> list[Any]:
     random = np.random.RandomState(0)  # unlike `default_rng`, it draws the same in every NumPy release
-    return {atom: random.randint(extent, size=MAX_POINTS) for atom, extent in extents.items()}
+    return [random.randint(extent, size=MAX_POINTS) for extent in extents]
 
 
 def _evaluate(whole: Polynomial, known: dict[Atom, Any]) -> Any:

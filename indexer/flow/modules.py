@@ -129,6 +129,11 @@ class Module:
     def __repr__(self) -> str:
         return f"<module {self.name}>"
 
+    @property
+    def in_project(self) -> bool:
+        """Whether its imports may lead to other files."""
+        return self._loader is not None
+
     def load(self, name: str) -> "Module | None":
         """Return the project's module `name`, or None if that is not in the project."""
         return self._loader(name, self) if self._loader else None

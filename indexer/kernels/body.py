@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from ..flow import Function, Value
 from ..flow.lookup import not_in_use, resolve
 from ..flow.modules import memoized
 from ..flow.names import short_name
+from ..syntax.imports import Imported
 from ..syntax.limits import CACHED_KERNELS
-from .summary import summary
+from .summary import Summary, summary
 
 _KINDS = {"tl": "tl", "tl_math": "tl", "libdevice": "libdevice", "triton_helpers": "helper"}
 _DESCRIPTOR = re.compile(r"\w+\.(load|store|gather|scatter|atomic_\w+)")
@@ -30,7 +31,7 @@ _COUNTED = {
     ),
     "scans": re.compile(r"tl\.(associative_scan|cumsum|cumprod)$"),
 }
-_SIZE = re.compile(r" \d+(?= )")
+_SIZE = re.compile(r" \d++(?= )")
 
 
 class Body(NamedTuple):
@@ -63,6 +64,29 @@ def read_body(kernel: Function, same_text: Mapping[str, Function]) -> Body:
         kernel: The kernel.
         same_text: The `@triton.jit` functions of its own text, by name. Only these are part of its hash.
     """
+    imports = _imports_read(kernel)
+    if imports is None or not same_text.keys().isdisjoint(summary(kernel).reads):
+        return _read(kernel, same_text)
+    if not (known := _bodies(summary(kernel), imports)):
+        known.append(_read(kernel, same_text))
+    return known[0]
+
+
+def _imports_read(kernel: Function) -> tuple[Imported | None, ...] | None:
+    """Return the imports that `kernel` reads, or None unless each global that it reads is one import of a library."""
+    module = kernel.module
+    found = [module.bindings[name] for name in sorted(module.bindings.keys() & summary(kernel).reads)]
+    imports = tuple([each[0].source if len(each) == 1 else None for each in found])
+    return None if module.in_project or module.star_imports or None in imports else imports
+
+
+@lru_cache(maxsize=CACHED_KERNELS)
+def _bodies(written: Summary, imports: Hashable) -> list[Body]:
+    """Return a list to keep the one body in that all kernels with this text and these imports have."""
+    return []
+
+
+def _read(kernel: Function, same_text: Mapping[str, Function]) -> Body:
     calls: Counter[tuple[str, str]] = Counter()
     keywords: Counter[tuple[str, str, str]] = Counter()
     counts: Counter[str] = Counter()

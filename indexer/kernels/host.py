@@ -96,7 +96,7 @@ class Host:
             if not call.launch and (call.name in self.cpp_kernels or "." in call.name):
                 self._other_call(call, line.target, statement.line.number)
             elif call.launch and self.traced is None and (name := call.name.rpartition(".")[2]) in self.kernels:
-                self.launches.append(self._launch(call._replace(name=name), self.kernels[name], statement, caller))
+                self.launches.append(self._launch(name, call, self.kernels[name], statement, caller))
 
     def _resolve(self, names: Iterable[str]) -> list[str]:
         return [self._roots[name] for name in names if name in self._roots]
@@ -104,7 +104,7 @@ class Host:
     def _traced_launch(self, traced: Traced, statement: Statement) -> None:
         value, caller = traced.launch.value, traced.launch.caller
         call = read_call(cst.ensure_type(value.node, cst.Call), traced.name, True)
-        launch = self._launch(call, traced.signature, statement, caller.qualified_name if caller else None)
+        launch = self._launch(traced.name, call, traced.signature, statement, caller.qualified_name if caller else None)
         numbers = ((name, as_int(argument.integer)) for name, argument in value.keywords.items())
         launch.numbers.update((name, number) for name, number in numbers if number is not None)
         if traced.path:
@@ -112,22 +112,23 @@ class Host:
         else:
             self.launches.append(launch)
 
-    def _launch(self, call: HostCall, signature: Signature, statement: Statement, caller: str | None) -> RawLaunch:
-        launch = RawLaunch(len(self.steps), call.name, call.grid, {}, {}, {}, call.keywords, statement, caller)
+    def _launch(
+        self, kernel: str, call: HostCall, signature: Signature, statement: Statement, caller: str | None
+    ) -> RawLaunch:
+        launch = RawLaunch(len(self.steps), kernel, call.grid, {}, {}, {}, call.keywords, statement, caller)
         reads: list[str] = []
         writes: list[str] = []
         for position, argument in enumerate(call.arguments):
             name = argument.keyword or (signature.names[position] if position < len(signature.names) else "")
-            roots = self._resolve(argument.tensors)
             if argument.number is not None:
                 launch.numbers[name] = argument.number
-            if roots:
+            elif roots := self._resolve(argument.tensors):
                 launch.buffers[name] = roots[0]
-            if roots and self._dtypes.get(roots[0]):
-                launch.dtypes[name] = self._dtypes[roots[0]]
-            writes += roots if name in signature.stores_to else ()
-            reads += roots if name not in signature.stores_to or not name.startswith("out_ptr") else ()
-        self._step("launch", call.name, statement.line.number, reads, writes)
+                if dtype := self._dtypes.get(roots[0]):
+                    launch.dtypes[name] = dtype
+                writes += roots if name in signature.stores_to else ()
+                reads += roots if name not in signature.stores_to or not name.startswith("out_ptr") else ()
+        self._step("launch", kernel, statement.line.number, reads, writes)
         return launch
 
     def _other_call(self, call: HostCall, target: str, line: int) -> None:

@@ -2,15 +2,16 @@
 
 import math
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import chain
 
 import libcst as cst
 
 from ..catalog import op_name
 from ..records import Buffer
-from ..syntax.limits import CACHED_LINES
-from ..syntax.nodes import as_int, as_shape, code, dotted, literal, walk
+from ..syntax.limits import CACHED_LINES, CACHED_PARTS
+from ..syntax.nodes import as_int, children, code, dotted, literal, walk, written_shape
 from .inputs import Size, asserted_sizes, compared_shape
 
 _ALLOCATES = re.compile(r"empty_strided(_\w+)?|empty|torch\.empty_strided")
@@ -22,13 +23,15 @@ _NO_STEP = frozenset({"as_strided", "empty", "empty_like", "empty_strided", "zer
 _ITEM_BYTES = {"bool": 1, "float": 4, "double": 8, "half": 2, "long": 8, "int": 4}
 
 
-class _Argument(NamedTuple):
+@dataclass(slots=True)
+class _Argument:
     keyword: str | None
     tensors: tuple[str, ...]
     number: int | None
 
 
-class HostCall(NamedTuple):
+@dataclass(slots=True)
+class HostCall:
     """A call that may be a step: a launch if `name` turns out to be a kernel."""
 
     name: str
@@ -38,7 +41,8 @@ class HostCall(NamedTuple):
     keywords: tuple[tuple[str, str], ...]
 
 
-class HostStatement(NamedTuple):
+@dataclass(slots=True)
+class HostStatement:
     """What one statement assigns, allocates, asserts and calls."""
 
     target: str = ""
@@ -69,7 +73,7 @@ def item_bytes(dtype: str | None) -> int | None:
 
 
 def _buffer(name: str, call: cst.Call) -> Buffer:
-    shape, stride = (as_shape(literal(call.args[i].value)) if i < len(call.args) else None for i in (0, 1))
+    shape, stride = (written_shape(call.args[i].value) if i < len(call.args) else None for i in (0, 1))
     written = (dotted(arg.value) for arg in call.args)
     dtype = next((name.removeprefix("torch.") for name in written if name.startswith("torch.")), None)
     if shape is None or (size := item_bytes(dtype)) is None:
@@ -118,6 +122,7 @@ def read_call(call: cst.Call, name: str, launch: bool) -> HostCall:
     return HostCall(name, launch, " ".join(map(code, parts)) or None, arguments, keywords(call) if launch else ())
 
 
+@lru_cache(maxsize=CACHED_PARTS)
 def _argument(arg: cst.Arg) -> _Argument:
     keyword, value = arg.keyword.value if arg.keyword else None, arg.value
     if type(value) is cst.Name:
@@ -145,5 +150,14 @@ def read_statement(node: cst.CSTNode) -> HostStatement:
             return HostStatement(target, buffer=_buffer(target, value))
     if target and value and len(aliased := tensor_names(value)) == 1:
         return HostStatement(target, alias_of=aliased[0])
-    calls = [_possible_step(inner) for inner in walk(node) if type(inner) is cst.Call]
-    return HostStatement(target, calls=tuple(filter(None, calls)))
+    if type(value) is not cst.Call:
+        return HostStatement(target, calls=_possible_steps(node))
+    before = node.targets if type(node) is cst.Assign else ()
+    steps = chain(*map(_possible_steps, before), [_possible_step(value)], *map(_possible_steps, children(value)))
+    return HostStatement(target, calls=tuple(filter(None, steps)))
+
+
+@lru_cache(maxsize=CACHED_PARTS)
+def _possible_steps(node: cst.CSTNode) -> tuple[HostCall, ...]:
+    """Return the calls in `node` that may be steps. Lines share the parts of their calls, and so these results."""
+    return tuple(filter(None, [_possible_step(inner) for inner in walk(node) if type(inner) is cst.Call]))

@@ -8,7 +8,7 @@ import libcst as cst
 
 from ..records import Problem, Shape, Slot
 from ..syntax import Source, Statement, descend
-from ..syntax.nodes import as_shape, code, dotted, literal
+from ..syntax.nodes import code, dotted, written_shape
 
 Size = Shape | str  # a shape that has symbols is kept as text, such as `(s0, 64)`
 
@@ -44,7 +44,7 @@ def compared_shape(node: cst.Assert) -> tuple[tuple[str, Size], ...]:
 
 
 def _size(node: cst.CSTNode) -> Size:
-    shape = as_shape(literal(node))
+    shape = written_shape(node)
     return code(node) if shape is None else shape
 
 

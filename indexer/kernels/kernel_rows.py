@@ -1,8 +1,7 @@
 """Builds the records of one kernel: its own row, its ops, its arguments and its keywords."""
 
-from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import libcst as cst
 
@@ -76,7 +75,8 @@ def kernel_keywords(name: str, program: Program) -> list[KernelKeyword]:
     passed += [
         keywords(cst.ensure_type(each.value.node, cst.Call)) for each in program.launched_elsewhere.get(name, ())
     ]
-    uses = program.kernels[name].body.keywords + Counter(("launch", *pair) for pairs in passed for pair in pairs)
+    uses = program.kernels[name].body.keywords.copy()
+    uses.update([("launch", *pair) for pairs in passed for pair in pairs])
     return [KernelKeyword(name, call, keyword, value, count) for (call, keyword, value), count in uses.items()]
 
 
@@ -103,6 +103,11 @@ def kernel_args(
         if param.annotation and dotted(param.annotation.annotation).endswith("constexpr"):
             yield KernelArg(name, ordinal, arg, "constexpr", None)
             continue
-        role = roles.get(arg) or next((role for role in ("in_out", "in", "out") if arg.startswith(f"{role}_ptr")), None)
-        role = role or ("size" if arg.endswith("numel") or arg.startswith("ks") else "other")
-        yield KernelArg(name, ordinal, arg, role, declared.get(ordinal) or declared.get(arg) or passed.get(arg))
+        dtype = declared.get(ordinal) or declared.get(arg) or passed.get(arg)
+        yield KernelArg(name, ordinal, arg, roles.get(arg) or _role_by_name(arg), dtype)
+
+
+@lru_cache(maxsize=1_000)
+def _role_by_name(arg: str) -> str:
+    role = next((role for role in ("in_out", "in", "out") if arg.startswith(f"{role}_ptr")), None)
+    return role or ("size" if arg.endswith("numel") or arg.startswith("ks") else "other")

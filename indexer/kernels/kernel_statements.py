@@ -1,8 +1,8 @@
 """Reads the statements of a `@triton.jit` function: what each calls, reads and writes."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 import libcst as cst
 
@@ -14,7 +14,8 @@ from ..syntax.nodes import as_int, canonical_walk, code, dotted, literal, walk
 _EFFECT = re.compile(r"store|scatter|atomic|assert|print|barrier|^(?!float$|int$)\w+$")
 
 
-class KernelStatement(NamedTuple):
+@dataclass(slots=True, eq=False)
+class KernelStatement:
     """What one statement calls, reads and writes."""
 
     text: str  # canonical

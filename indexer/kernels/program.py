@@ -67,7 +67,7 @@ def read_program(
     """
     source = module.source
     defined, generated, error = definitions(module, text), find_generated(source), source.error
-    inside = {statement for each in defined.values() for statement in descend(each.function.statement.body)}
+    bodies = [each.function.statement.body for each in defined.values()]
     embedded = {name: kernel for name, kernel in generated.items() if kernel.embedded}
     for name, kernel in embedded.items():
         found, inner_error = _embedded(name, kernel)
@@ -95,6 +95,7 @@ def read_program(
         host.outputs = None
         host.read(descend(entry.body), module.functions[entry].qualified_name)
     else:
+        inside = {statement for body in bodies for statement in descend(body)}
         host.read(statement for statement in descend(source.body) if statement not in inside)
 
     used = {function for each in defined.values() for function in each.body.uses}

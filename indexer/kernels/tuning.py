@@ -22,6 +22,8 @@ def _computed(kernel: Function, name: str) -> list[Value]:
         frame = Frame(kernel.module, None, statement, values)
         for arg in cst.ensure_type(statement.node, cst.Call).args:
             values.append(evaluate(frame, arg.value))
+    if not values:
+        return []
     called = dict.fromkeys(value.data for value in sources(*values) if value.op == "call" and value.shape is None)
     return list(sources(*values, *(value for function in called if function for value in trace(function).values)))
 

@@ -31,15 +31,21 @@ def _read(forward: Statement) -> Wrapper:
     arguments: list[str] = []
     outputs = None
     for statement in forward.body:
-        match statement.node:
-            case cst.Assign(value=cst.Call(func=cst.Name("call"), args=[cst.Arg(value=cst.List(elements=items))])):
-                arguments = [bound.get(dotted(item.value)) or _path(item.value) for item in items]
-            case cst.Assign(targets=[target], value=value):
-                bound[dotted(target.target)] = _path(value)
-            case cst.Return() as node:
-                indexes = (as_int(literal(inner.value)) for inner in walk(node) if type(inner) is cst.Index)
-                outputs = tuple(index for index in indexes if index is not None)
+        if type(node := statement.node) is cst.Assign:
+            if passed := _passed_to_call(node.value):
+                arguments = [bound.get(dotted(item.value)) or _path(item.value) for item in passed.elements]
+            elif len(node.targets) == 1:
+                bound[dotted(node.targets[0].target)] = _path(node.value)
+        elif type(node) is cst.Return:
+            indexes = (as_int(literal(inner.value)) for inner in walk(node) if type(inner) is cst.Index)
+            outputs = tuple(index for index in indexes if index is not None)
     return Wrapper(arguments, outputs)
+
+
+def _passed_to_call(node: cst.CSTNode) -> cst.List | None:
+    """Return the list if `node` is `call([...])`."""
+    args = node.args if type(node) is cst.Call and dotted(node.func) == "call" else ()
+    return passed if len(args) == 1 and type(passed := args[0].value) is cst.List else None
 
 
 def _path(node: cst.CSTNode) -> str:

@@ -34,6 +34,16 @@ def test_a_copy_calls_what_its_own_file_imports():
     assert "tl.exp" not in {call.name for call in facts(imports="from triton.language import exp2 as exp").calls}
 
 
+def test_a_copy_has_the_alternatives_and_device_functions_of_its_own_file():
+    first, second = (f"from triton.language import {name} as exp" for name in ("exp", "exp2"))
+    for used, other, name in ((first, second, "tl.exp"), (second, first, "tl.exp2")):
+        assert name in {call.name for call in facts(imports=used).calls if not call.alternatives}
+        with_fallback = facts(imports=f"try:\n {used}\nexcept ImportError:\n {other}")
+        assert [call.name for call in with_fallback.calls if call.alternatives] == [name]
+    inner = [facts(imports=f"@triton.jit\ndef exp(x):\n return tl.{name}(x)") for name in ("sin", "cos")]
+    assert inner[0].kernels[0].body_hash != inner[1].kernels[0].body_hash
+
+
 def test_the_same_lines_in_other_blocks_are_another_kernel():
     after, inside = facts(), facts(indent="    ")
     assert after.kernels[0].body_hash != inside.kernels[0].body_hash
