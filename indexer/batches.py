@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from ..runtime.pool import Call, Pool, WorkerLostError
 from ..runtime.processes import cores, worker_count
-from ..runtime.ray_pool import ray_pool
 from .import_graph import ImportGraph
 from .records import Entry, Rejected
 from .storable import spare_pandas
@@ -25,6 +24,8 @@ def extraction_pool(workers: int | None, ray: str | None) -> AbstractContextMana
     """Return a pool of `workers` processes for `batch_facts`, on the Ray cluster at `ray` if that is given."""
     initializer = f"{__name__}:prepare_worker"
     if ray is not None:
+        from ..runtime.ray_pool import ray_pool
+
         return ray_pool(ray, workers, initializer)
     return Pool(worker_count(workers, min(cores(), DEFAULT_MAX_WORKERS)), initializer)
 

@@ -11,7 +11,7 @@ from ..runtime.files import claim, clear
 from ..runtime.pool import Pool
 from ..runtime.progress import Progress, no_progress
 from ..store import DEFAULT_WAIT, IndexBusyError, reading, work_folder, writing
-from ..store.compaction import compact
+from ..store.compaction import compact, is_compact
 from ..store.connection import check_place
 from ..store.versions import FORMAT_VERSION
 from .batches import extraction_pool
@@ -110,6 +110,8 @@ class _Run:
             changed = [totals.source for totals in self.report.sources if not totals.unchanged]
             with suppress(KernelIndexError), reading(self.db, wait=0) as con:
                 self.report.warnings += on_sources(con, changed)
+                if is_compact(con, self.db):  # opening the file again takes longer than this test
+                    return
             compact(self.db)
 
     def merge_waiting(self, ours: set[Path]) -> None:

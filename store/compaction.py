@@ -48,6 +48,11 @@ def compact(db: Path) -> None:
         log.info("The next `index` or `remove` gives unused space back: %s", error)
 
 
+def is_compact(con: duckdb.DuckDBPyConnection, db: Path) -> bool:
+    """Return whether `compact` has nothing to do for the index `db`, which `con` has open."""
+    return _next_step(con, db.stat().st_size) is None
+
+
 def _next_step(con: duckdb.DuckDBPyConnection, size: int) -> _Step | None:
     """Choose the tables with many deleted rows, or else those that keep the file from being cut short."""
     if con.execute("FROM duckdb_tables() WHERE table_name = ?", [_PADDING]).fetchall():
