@@ -29,6 +29,8 @@ class ImportGraph:
 
     texts: dict[str, str] = field(default_factory=dict)  # by path
     imports: dict[str, dict[str, str]] = field(default_factory=dict)  # by path: the file behind each module's name
+    # The paths of the files that have or import kernels, and of all that they import. `lint` finds callers in them.
+    for_lint: frozenset[str] = field(default=frozenset(), compare=False)
 
     @classmethod
     def of(cls, files: Files, whole: bool = False) -> "ImportGraph":
@@ -43,9 +45,11 @@ class ImportGraph:
             jit |= {path} if _JIT.search(text) else set()
             active |= {path} if _is_active(text) else set()
         edges = {path: set(found.values()) - {path} for path, found in imports.items()}
-        kept = _reach(edges, _reach(_reversed(edges), jit) & active)
+        users = _reach(_reversed(edges), jit)
+        kept = _reach(edges, users & active)
         linked = set(files) if whole else {each for path in kept if edges[path] for each in (path, *edges[path])}
-        return cls({path: files[path]() for path in sorted(linked)}, {path: imports[path] for path in sorted(linked)})
+        texts = {path: files[path]() for path in sorted(linked)}
+        return cls(texts, {path: imports[path] for path in texts}, frozenset(_reach(edges, users)))
 
     def has_context(self, path: str, text: str) -> bool:
         """Return whether `text` is the file `path`, and its facts can depend on other files."""

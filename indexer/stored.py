@@ -1,12 +1,12 @@
 """Keeps in the index what a source's imports are resolved from, so that its files are not needed again."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import partial
 
 import duckdb
 import pyarrow as pa
 
-from .import_graph import ImportGraph
+from .import_graph import Files, ImportGraph
 
 _SCHEMA = pa.schema([("path", pa.string()), ("code", pa.string())])
 _TEXTS = """SELECT path, coalesce(files.code, own.code, '')
@@ -17,15 +17,16 @@ FROM (FROM project_files WHERE source = $1) files FULL JOIN (
 ) own USING (path) ORDER BY path"""
 
 
-def project_files(paths: Iterable[str], graph: ImportGraph, entries: Collection[str | None]) -> pa.Table:
+def project_files(files: Files, graph: ImportGraph, entries: Collection[str | None]) -> pa.Table:
     """Return the rows of the table `project_files`, without their source.
 
     Args:
-        paths: All Python files of a source.
+        files: All Python files of a source.
         graph: Those of them that are linked by imports.
         entries: Those of them that have an entry, whose text is in `texts`.
     """
-    rows = [{"path": path, "code": graph.texts.get(path)} for path in paths if path not in entries]
+    others = (path for path in files if path not in entries)
+    rows = [{"path": path, "code": files[path]() if path in graph.for_lint else None} for path in others]
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import duckdb
+import pytest
 
 from kernelindex.api import Index, lint
 
@@ -47,3 +48,19 @@ def test_a_project_has_the_findings_of_its_files_until_it_changes(tmp_path, monk
     assert index.query("FROM findings").notices
     assert "non-constexpr-global" not in {each.rule for each in index.lint(triton="3.6").findings}
     assert index.query("SELECT DISTINCT triton FROM linted").rows == [("3.6",)]
+
+
+@pytest.mark.parametrize(("argument", "count"), [("x.contiguous()", 0), ("x.contiguous().t()", 1)])
+def test_a_caller_counts_though_its_file_imports_neither_torch_nor_triton(tmp_path, monkeypatch, argument, count):
+    monkeypatch.chdir(tmp_path)
+    (package := tmp_path / "pkg").mkdir()
+    ops = KERNEL.replace("tl.arange", "tl.program_id(0) * n + tl.arange") + "def run(x):\n    fill[(4,)](x, 64)\n"
+    for name, text in {
+        "__init__": "",
+        "ops": ops,
+        "user": f"from .ops import run\ndef use(x): run({argument})",
+    }.items():
+        (package / f"{name}.py").write_text(text)
+    (index := Index()).add("pkg", workers=1)
+    found = [each._replace(entry_id=None) for each in index.lint(select="assumed-contiguous").findings]
+    assert found == lint("pkg", select="assumed-contiguous").findings and len(found) == count
