@@ -14,11 +14,11 @@ MAX_CHAIN = 2_500  # operators, calls, subscripts and attributes applied one aft
 # Cache sizes. The memory of each process grows with them.
 CACHED_FILES = 300
 CACHED_COLUMNS = 300  # the code of one batch
-CACHED_KERNELS = 4_000
+CACHED_KERNELS = 3_000
 CACHED_TREES = 80_000  # of lines
 CACHED_LINES = 30_000  # what one analysis has found in a line
 CACHED_EXPRESSIONS = 1_000
-CACHED_PARTS = 40_000  # the functions, arguments and targets of calls
+CACHED_PARTS = 20_000  # the functions, arguments and targets of calls
 CACHED_WORDS = 20_000
 LONGEST_CACHED = 2_000  # characters in a line
 
