@@ -10,6 +10,7 @@ from ..syntax.words import has_word, word_ends
 _RENAMED = re.compile(r"[\s\\]+as\b")
 _CALLED_OR_QUOTED = re.compile(r"""[\w.]*[(\['"]""")
 _ASSIGNED = re.compile(r"[ \t]*\w+ *(:[^=]*)?=[^=]")
+_IN_IMPORT = re.compile(r"import\b(?: *\([\w\s,]*|[\w ,]*)")
 _LOOK_BACK = 200  # characters
 
 
@@ -24,6 +25,12 @@ def _may_be_bound(text: str, start: int, end: int) -> bool:
     before = text[max(start - _LOOK_BACK, 0) : start].split("\n")
     is_continued = len(before) > 1 and before[-2].rstrip().endswith(("= (", "= \\"))
     return not _CALLED_OR_QUOTED.match(text, end) and (is_continued or bool(_ASSIGNED.match(before[-1])))
+
+
+def may_use_as_value(text: str, name: str) -> bool:
+    """Return whether `text` has `name` anywhere but in a call or an import. Any global may then stand for it."""
+    ends = (end for end in word_ends(text, name) if not _CALLED_OR_QUOTED.match(text, end))
+    return not all(_IN_IMPORT.fullmatch(text, max(text.rfind("import ", 0, end), 0), end) for end in ends)
 
 
 def aliases_in(module: Module, function: Function, name: str) -> list[str]:

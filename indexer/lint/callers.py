@@ -11,7 +11,7 @@ from ..flow.modules import memoized
 from ..syntax import Statement, descend
 from ..syntax.lines import STRING
 from ..syntax.words import has_word
-from .aliases import aliases_in, may_rename, stands_for
+from .aliases import aliases_in, may_rename, may_use_as_value, stands_for
 from .importers import may_call_imported
 from .plain_calls import plainly_calls
 from .rule import File, ProjectFile
@@ -120,11 +120,21 @@ def possible_callers(file: File, function: Function) -> Iterator[Function]:
                 yield from _possible_callers_in(module, function, aliases)
 
 
-def names_of(file: File, function: Function, module: Module) -> list[str]:
-    """Return the names that may stand before the parenthesis of a call of `function` in `module`."""
-    is_home = module is function.module
-    aliases = aliases_in(module, function, _global_name(function)) if is_home else _aliases(file, function)
-    return [function.name, "apply", *aliases]
+def names_of(file: File, function: Function) -> list[str] | None:
+    """Return the names that may stand before the parenthesis of a call of `function`, or None if any may."""
+    if "names" not in function.memo:
+        aliases = _aliases(file, function)
+        is_value = any(_is_used_as_value(file, name) for name in (_global_name(function), *aliases))
+        function.memo["names"] = None if is_value else [function.name, "apply", *aliases]
+    found: list[str] | None = function.memo["names"]
+    return found
+
+
+def _is_used_as_value(file: File, name: str) -> bool:
+    """Whether a statement of the project may pass `name` on, as in `return name` and `{"fast": name}`."""
+    modules = modules_with(file, name, lambda found: may_use_as_value(found.text, name))
+    statements = (each for module in modules for each in descend(module.source.body) if name in each.line.text)
+    return any(may_use_as_value(each.line.text, name) and not _is_docstring(each) for each in statements)
 
 
 def _may_import(name: str, found: ProjectFile) -> bool:

@@ -69,7 +69,7 @@ class Tracker(NamedTuple):
     def _is_safe(self, caller: Function, function: Function | None, depth: int = 0) -> bool:
         """Whether `caller` surely gives no strided tensor to `function`, or saves none. Then it need not be traced."""
         if (key := (self, function)) not in caller.memo and depth < _MAX_CALLERS:
-            callees = names_of(self.file, function, caller.module) if function else [_SAVE]
+            callees = names_of(self.file, function) if function else [_SAVE]
             caller.memo[key] = False  # what a recursive function sees
             caller.memo[key] = not may_pass_view(caller, callees) and self._gets_only_contiguous(caller, depth + 1)
         return bool(caller.memo.get(key))
@@ -77,7 +77,8 @@ class Tracker(NamedTuple):
     def _gets_only_contiguous(self, function: Function, depth: int) -> bool:
         forward = (function.methods or {}).get("forward")  # it may save tensors for `function`
         if forward and forward is not function:
-            saves_itself = any(mentions(forward.statement.body, _SAVE, nested=False))  # and not in a helper
+            saves = mentions(forward.statement.body, _SAVE, nested=False)
+            saves_itself = any(each.line.text.startswith(f"ctx.{_SAVE}(") for each in saves)  # and not in a helper
             if not (saves_itself and self._is_safe(forward, None, depth)):
                 return False
         if (options := _guard_options(function)) is not None:

@@ -14,7 +14,7 @@ _STRING = re.compile(STRING, re.DOTALL)
 _DEFAULT = re.compile(r"=\s*([\w.+-]*(?=\s*[,)])|.*)", re.DOTALL)  # a name or a number, or else all that follows
 _CALLEE = re.compile(r"(\b\w++|[])])[\s\\]*+\(")
 _COMPUTED = ("]", ")")  # how a callee such as `table[key]` ends
-_FIRST_CALLEE = re.compile(r"\A[\w\s,.=]*+(?=\()")  # as `y = f` in `y = f(g(x))`
+_FIRST_CALLEE = re.compile(r"\A(?!with\b|async\b)[\w\s,.=]*+(?=\()")  # as `y = f` in `y = f(g(x))`
 _BRACKET_OR_EQUALS = re.compile(r"\([^()]*+\)|[][(){}=]")  # an innermost pair of parentheses is passed over
 
 
@@ -31,6 +31,12 @@ class _Step(NamedTuple):
     text: str
     binds: list[str]  # all variables that it may give a value
     defines: bool  # it makes a function
+
+
+def whole(function: Function) -> Slice:
+    """Return all code of `function`."""
+    texts = [each.text for each in _steps(function)]
+    return Slice(texts, set(_WORD.findall(" ".join(texts))))
 
 
 def behind_result(function: Function) -> Slice:
@@ -50,13 +56,12 @@ def behind_calls(function: Function, names: Collection[str]) -> Slice:
 
 def _behind(function: Function, wanted_part: Callable[[str], str]) -> Slice:
     """A trace takes each statement once and in order, so one pass backwards finds all that a part depends on."""
-    header, *body = steps = _steps(function)
+    header, *body = _steps(function)
     texts, needed = [header.text], set[str]()
     for step in reversed(body):
         if text := wanted_part(step.text) if needed.isdisjoint(step.binds) else step.text:
             if step.defines:  # that function may read a variable that is assigned after it
-                texts = [each.text for each in steps]
-                return Slice(texts, set(_WORD.findall(" ".join(texts))))
+                return whole(function)
             texts.append(text)
             needed.update(_WORD.findall(text))
     return Slice(texts, needed.union(_WORD.findall(header.text)))

@@ -9,7 +9,9 @@ from ..syntax import parse
 from ..syntax.limits import CACHED_FILES
 from ..syntax.words import word_ends
 
-_UNINDENTED = re.compile(r"\n[^\s#)]")
+_UNINDENTED = re.compile(r"\n[^ \t\n#)]")
+_LAUNCH_LINE = re.compile(r"\n[ \t]++[\w.]++\[[^\n#]*\]\(")
+_LOOK_BACK = 200  # characters
 
 
 class UnparsedModule(Module):
@@ -40,18 +42,21 @@ def is_imported_launcher(module: Module, name: str) -> bool:
 
 @lru_cache(maxsize=CACHED_FILES)
 def _defines_launcher(text: str, name: str) -> bool:
-    """Whether all that binds `name` in the module `text` is one unindented `def`, which has the syntax of a launch."""
+    """Whether all that binds `name` in the module `text` is one unindented `def`, with a line that starts a launch."""
     before, header, after = text.partition(f"\ndef {name}(")
     if not header or before.count('"""') % 2 or before.count("'''") % 2 or _may_bind(before + after, name):
         return False
-    body = _UNINDENTED.split(after, 1)[0].partition(":\n")[2]
-    above, launch, _ = body.rpartition("](")
-    return bool(launch) and "#" not in above.rpartition("\n")[2]
+    definition = _UNINDENTED.split(after, 1)[0]
+    return (colon := definition.find(":\n")) >= 0 and bool(_LAUNCH_LINE.search(definition, colon))
 
 
 def _may_bind(text: str, name: str) -> bool:
     """Whether `text` has `name` anywhere but in a call, or before a quote."""
     return any(
-        text[end : end + 1] not in ("(", "'", '"', "`") or text.endswith(("def ", "class "), 0, end - len(name))
+        text[end : end + 1] not in ("(", "'", '"', "`") or _follows_keyword(text, end - len(name))
         for end in word_ends(text, name)
     )
+
+
+def _follows_keyword(text: str, start: int) -> bool:
+    return text[max(start - _LOOK_BACK, 0) : start].rstrip(" \t\f\\\n").endswith(("def", "class"))

@@ -9,7 +9,7 @@ from ..flow import Function, Value, sources
 from ..flow.launches import may_launch
 from ..flow.lookup import resolve
 from ..flow.modules import memoized
-from .slices import Slice, behind_calls, behind_result
+from .slices import Slice, behind_calls, behind_result, whole
 from .unparsed import is_imported_launcher
 from .views import SPLITS, STRIDED_VIEWS, operation
 
@@ -22,9 +22,13 @@ _HARMLESS = re.compile(f"{_STORED_INTO}|{_COPIED}")
 _ATTRIBUTE = re.compile(r"\.[\s\\]*(\w+)")
 
 
-def may_pass_view(function: Function, callees: Collection[str]) -> bool:
-    """Return False if it is certain that `function`, with all that its trace inlines, makes no view for `callees`."""
-    reached, pending = set[Function](), [_functions_used(function, behind_calls(function, callees))]
+def may_pass_view(function: Function, callees: Collection[str] | None) -> bool:
+    """Return False if it is certain that `function`, with all that its trace inlines, makes no view for `callees`.
+
+    None stands for any callee.
+    """
+    code = whole(function) if callees is None else behind_calls(function, callees)
+    reached, pending = set[Function](), [_functions_used(function, code)]
     for used in pending:
         if used is None:
             return True

@@ -41,6 +41,7 @@ def at_last(x):
     y = x.t()
     if x: return y
 def save(ctx, x): ctx.save_for_backward(x.t())
+def save_for_backward(ctx, x): ctx.save_for_backward(x.t())
 
 class Flip(torch.autograd.Function):
     def forward(ctx, x): return x.mT
@@ -55,14 +56,17 @@ import torch
 from torch import transpose as swap
 from . import helpers
 from .helpers import flip, flip_again, column, keep, beside, at_last, save, Flip, TABLE, VIEW, ALL, flipped
+from .helpers import save_for_backward
 from .ops import _clear
 """
 FUNCTION = """
 class Clear(torch.autograd.Function):
     @input_guard
-    def forward(ctx, x): ctx.save_for_backward({})
+    def forward(ctx, x):
+        {}
     @input_guard
-    def backward(ctx, grad): _clear(ctx.saved_tensors[0])
+    def backward(ctx, grad):
+        _clear(ctx.saved_tensors[0])
 """
 STRIDED = [
     *("x.t()", "x . T", "x[:, 0]", "x[::2]", "x[..., 0]", "x[n[0]:n[1], :2]", "x[\n:,\n0]", "x.chunk(2, 1)[0]"),
@@ -80,6 +84,15 @@ REACHING = [
     *("y = []\ny.append(x.t())\n_clear(y[0])", "get = lambda: y\ny = x.t()\n_clear(get())", "keep(_clear(x.t()))"),
     *("def get(): return y\ny = x.t()\n_clear(get())", "go = _clear\ngo(x.t())", "_clear(x)\n[_clear][0](x.t())"),
     *("from .ops import _clear as go\ngo(x.t())", "y = f(')', a=1), x.t()\n_clear(y[1])", "return _clear(x.t())"),
+    *("with x.T as y, _clear(y):\n    pass", "with flip(x) as y, keep(_clear(y)):\n    pass"),
+]
+SAVING = ["ctx.save_for_backward(x.t())", "save(ctx, x)", "save_for_backward(ctx, x)"]
+SAVING += ["helpers.save_for_backward(ctx, x)", "if hasattr(ctx, 'save_for_backward'):\n            save(ctx, x)"]
+# Ways in which the global `go` comes to stand for the launcher.
+PASSED_ON = [
+    *("def pick():\n    return _clear\ngo = pick()", "def pick(f=_clear):\n    return f\ngo = pick()"),
+    *("BY_NAME = {\n    'fast': _clear,\n}\ngo = BY_NAME['fast']", "go = _clear"),
+    "from .ops import _clear as other\nALL = [\n    other,\n]\ngo = ALL[0]",
 ]
 NOT_REACHING = ["y = x.t()\n_clear(x)", "_clear(x)\nx = x.t()", "flip(x)\n_clear(x)"]
 
@@ -110,10 +123,10 @@ def package(tmp_path):
         *((guarded(each), False) for each in CONTIGUOUS),
         *((with_body(each), True) for each in REACHING),
         *((with_body(each), False) for each in NOT_REACHING),
-        (FUNCTION.format("x.t()"), True),
-        (FUNCTION.replace("ctx.save_for_backward(", "save(ctx, ").format("x"), True),
+        *((FUNCTION.format(each), True) for each in SAVING),
+        *((each + "\n" + with_body("_clear(x)\ngo(x.t())"), True) for each in PASSED_ON),
         ("def use():\n    _clear(torch.ones(4, 4))", False),
-        (FUNCTION.format("x"), False),
+        (FUNCTION.format("ctx.save_for_backward(x)"), False),
         ("def use(x):\n    _clear(x)", True),
         ("@input_guard(no_guard_contiguous=['x'])\ndef use(x):\n    _clear(x)", True),
         ("def _pass(x):\n    _clear(x)\n@input_guard\ndef use(x):\n    _pass(x)", False),
@@ -136,6 +149,16 @@ def test_the_findings_are_those_of_tracing_every_caller(package, monkeypatch, us
     monkeypatch.setattr(callers, "plainly_calls", lambda caller, function: False)
     assert quick == findings()
     assert ("assumed-contiguous" in [each.rule for each in quick]) == is_reported
+
+
+@pytest.mark.parametrize("passed_on", PASSED_ON)
+@pytest.mark.parametrize(
+    ("imported", "callee"), [("from .choice import go", "go"), ("from . import choice", "choice.go")]
+)
+def test_another_file_may_pass_the_launcher_on(package, passed_on, imported, callee):
+    folder = package(f"{imported}\n" + with_body(f"_clear(x)\n{callee}(x.t())"))
+    (folder / "choice.py").write_text(f"from .ops import _clear\n{passed_on}\n")
+    assert lint(folder / "ops.py", select=["assumed-contiguous"]).findings
 
 
 @pytest.mark.parametrize("user", [*map(guarded, CONTIGUOUS), *map(with_body, NOT_REACHING)])
@@ -177,6 +200,9 @@ def test_a_plain_call_is_one_that_the_trace_has(body, is_plain):
         ("\ndef run(x):\n    return x  # k[(1,)](x)\n", False),
         ("\ndef run(x):\n    k[(1,)](x)\nrun = flip\n", False),
         ("\ndef run(x):\n    k[(1,)](x)\nif FAST:\n    def run(x): return x\n", False),
+        ("\ndef run(x):\n    k[(1,)](x)\ndef  run(x): return x\n", False),
+        ("\ndef run(x):\n    return x\n\fdef other(x):\n    k[(1,)](x)\n", False),
+        ("\ndef run(\n    x,  # one of:\n    f=TABLE[0](1),\n):\n    return x\n", False),
         ("from .flips import *\nEXAMPLE = '''\ndef run(x):\n    k[(1,)](x)\n'''\n", False),
     ],
 )
