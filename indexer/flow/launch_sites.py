@@ -20,6 +20,7 @@ from .values import Value, alternatives
 
 _TRAILER = re.compile(r"\s*[\[(.]")
 _Scopes = tuple[Function, ...]  # the functions around a statement, outermost first
+_Copies = dict[tuple[cst.CSTNode, cst.CSTNode], cst.CSTNode]  # of a launch's node, by its statement's node and its own
 
 
 def launch_sites(module: Module) -> list[Launch]:
@@ -47,11 +48,22 @@ def _site(launch: Value) -> tuple[Statement | None, cst.CSTNode | None, Function
 def _through_launchers(module: Module) -> Iterator[Launch]:
     """Yield a launch for each call such as `launch(kernel, grid, x)`, placed at that call."""
     names = {kernel.name for kernel in module.jit_functions()}
+    copies: _Copies = {}
     for caller in (each for each in module.functions.values() if names and not each.is_jit):
         if _passes_on(caller, names):
             host = trace(caller)
             for call in (value for value in host.values if value.op == "call" and value.data):
-                yield from (Launch(value, value.data, caller, host) for value in _launched_by(call))
+                for each in _launched_by(call):
+                    node = _node_at(call, each, copies)
+                    value = Value("launch", each.args, each.data, each.keywords, (), node, call.place)
+                    yield Launch(value, value.data, caller, host)
+
+
+def _node_at(call: Value, launch: Value, copies: _Copies) -> cst.CSTNode | None:
+    """Return the node of `launch` for the statement of `call`. Another line's is copied, as lines share arguments."""
+    if not (call.place and launch.place and launch.node) or launch.place.statement.node is call.place.statement.node:
+        return launch.node
+    return copies.setdefault((launch.place.statement.node, launch.node), launch.node.with_changes())
 
 
 def _passes_on(function: Function, names: set[str]) -> bool:
@@ -72,8 +84,7 @@ def _launched_by(call: Value) -> list[Value]:
             run(frame, function)
     inner = (each.data for each in frame.variables.values() if each.op == "function" and each.data.closure is frame)
     values = [*frame.values, *(value for each in inner for value in trace(each).values)]
-    found = {value.data: value for value in values if value.op == "launch" and value.data in kernels}
-    return [Value("launch", each.args, each.data, each.keywords, (), each.node, call.place) for each in found.values()]
+    return list({value.data: value for value in values if value.op == "launch" and value.data in kernels}.values())
 
 
 def _candidates(

@@ -3,6 +3,8 @@
 import random
 import re
 
+import pytest
+
 from kernelindex.indexer.kernels import triton_facts
 from kernelindex.indexer.syntax.words import has_word
 
@@ -48,6 +50,24 @@ def test_the_same_lines_in_other_blocks_are_another_kernel():
     after, inside = facts(), facts(indent="    ")
     assert after.kernels[0].body_hash != inside.kernels[0].body_hash
     assert [each.accesses[-1].in_loop for each in (after, inside)] == [False, True]
+
+
+@pytest.mark.parametrize("launch", ["kernel[(1,)](x, 1)", "start(x, 1)"])
+def test_launchers_that_pass_on_the_same_argument_make_a_launch_each(launch):
+    launcher = "def {0}(kernel, x):\n start = kernel[(1,)]\n {0}_result = keep({1})\n"
+    host = "".join(launcher.format(name, launch) for name in "ab") + "def run(x):\n return a(k, x), b(k, x)\n"
+    assert len(triton_facts(KERNEL.format(name="k", imports=host, indent="")).launches) == 2
+
+
+def test_a_launchers_launch_is_apart_from_an_equal_one_in_the_line_that_calls_it():
+    host = "def a(kernel, x):\n keep(kernel[(1,)](x, 1))\n"
+    host += "def run(x):\n kernel = k\n keep(a(k, x), kernel[(1,)](x, 1))\n"
+    assert len(triton_facts(KERNEL.format(name="k", imports=host, indent="")).launches) == 2
+
+
+def test_a_launcher_in_the_line_that_calls_it_makes_one_launch():
+    host = "def run(x):\n keep((lambda kernel: kernel[(1,)](x, 1))(k))\n"
+    assert len(triton_facts(KERNEL.format(name="k", imports=host, indent="")).launches) == 1
 
 
 def test_a_name_is_mentioned_only_as_a_whole_word():
