@@ -38,7 +38,8 @@ def kernels_are_grouped(con: duckdb.DuckDBPyConnection) -> bool:
 def lintable_entries() -> str:
     """Return SQL for the entries that `lint` checks, each with the `stamp` of findings that are up to date."""
     linter = code_digest("indexer/lint", "indexer/flow", "indexer/syntax")
-    return f"""SELECT entry_id, source, position, path, row_hash, '{linter}' || if(path IS NULL, '', sha256) AS stamp
+    project = "if(path IS NULL, '', concat(sha256, indexer))"  # another release may keep more of its files
+    return f"""SELECT entry_id, source, position, path, row_hash, '{linter}' || {project} AS stamp
         FROM entries JOIN sources USING (source) WHERE triton_chars IS NOT NULL OR path IS NOT NULL"""
 
 

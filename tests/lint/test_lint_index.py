@@ -49,6 +49,11 @@ def test_a_project_has_the_findings_of_its_files_until_it_changes(tmp_path, monk
     assert "non-constexpr-global" not in {each.rule for each in index.lint(triton="3.6").findings}
     assert index.query("SELECT DISTINCT triton FROM linted").rows == [("3.6",)]
 
+    assert not index.query("FROM findings").notices
+    with duckdb.connect(index.path) as con:
+        con.execute("UPDATE sources SET indexer = 'another release'")
+    assert index.query("FROM findings").notices
+
 
 @pytest.mark.parametrize(("argument", "count"), [("x.contiguous()", 0), ("x.contiguous().t()", 1)])
 def test_a_caller_counts_though_its_file_imports_neither_torch_nor_triton(tmp_path, monkeypatch, argument, count):
