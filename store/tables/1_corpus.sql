@@ -74,7 +74,7 @@ CREATE TABLE texts (
 CREATE TABLE project_files (
     source VARCHAR, -- Its source in `sources`.
     path VARCHAR, -- Its path there.
-    code VARCHAR USING COMPRESSION zstd, -- Its text, if it imports kernels directly or through other files, or if such a file imports it.
+    code VARCHAR USING COMPRESSION zstd, -- Its text, if kernels or launches may depend on it, as on an `__init__.py` that re-exports a kernel.
 );
 
 -- One row per thing that could not be read.
