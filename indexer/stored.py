@@ -22,11 +22,11 @@ def project_files(files: Files, graph: ImportGraph, entries: Collection[str | No
 
     Args:
         files: All Python files of a source.
-        graph: Those of them that are linked by imports.
+        graph: Says which of them to keep the text of. It has read some already.
         entries: Those of them that have an entry, whose text is in `texts`.
     """
-    others = (path for path in files if path not in entries)
-    rows = [{"path": path, "code": files[path]() if path in graph.for_lint else None} for path in others]
+    texts = {path: graph.texts.get(path) or files[path]() for path in graph.for_lint if path not in entries}
+    rows = [{"path": path, "code": texts.get(path)} for path in files if path not in entries]
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 

@@ -87,10 +87,11 @@ def _problems(program: Program, field: str) -> tuple[Problem, ...]:
 def _read_both_columns(clean: str, original: str) -> tuple[Program, dict[str, GeneratedKernel], tuple[Problem, ...]]:
     """Return the program to use, the generated kernels of both columns, and the problems of both."""
     program = read_program(Module(source_of(clean)), clean, CLEAN)
-    raw = skim(original)  # as long as `clean` is whole, only its kernels' declarations and its faults matter
+    # As long as `clean` is whole, only the declarations of the raw kernels and the faults matter.
+    raw = source_of(original) if program.problem else skim(original)
     problems, generated = _problems(program, CLEAN), program.generated | find_generated(raw)
     if program.problem:
-        fallback = read_program(Module(source_of(original)), original, ORIGINAL)
+        fallback = read_program(Module(raw), original, ORIGINAL)
         return program if fallback.problem else fallback, generated, problems + _problems(fallback, ORIGINAL)
     if raw.error:
         problems += (Problem.unparsed(ORIGINAL, raw.error),)
